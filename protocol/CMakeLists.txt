@@ -1,0 +1,19 @@
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+foreach(name stream control)
+  add_custom_command(
+    OUTPUT ${generated}/wire/${name}.pb-c.c ${generated}/wire/${name}.pb-c.h
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+    COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR} wire/${name}.proto
+    DEPENDS wire/${name}.proto)
+  list(APPEND messages ${generated}/wire/${name}.pb-c.c)
+endforeach()
+set_source_files_properties(${messages} PROPERTIES COMPILE_OPTIONS -w)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(fw_protocol STATIC ${sources} ${messages})
+target_include_directories(fw_protocol PUBLIC .)
+target_include_directories(fw_protocol SYSTEM PUBLIC ${generated})
+target_link_libraries(fw_protocol
+  PUBLIC PkgConfig::libuv PkgConfig::libprotobuf-c Threads::Threads m
+  PRIVATE PkgConfig::libzstd PkgConfig::libxxhash PkgConfig::yajl PkgConfig::libtraceevent
+          mbedtls_all)

@@ -1,0 +1,93 @@
+#include "wire/block.h"
+
+#include "wire/payload.h"
+
+void fw_block_free(fw_block *block) {
+    free(block->open.items);
+    free(block->tokens);
+    free(block->times);
+    fw_buffer_free(&block->payloads);
+    *block = (fw_block){0};
+}
+
+void fw_block_clear(fw_block *block) {
+    block->count = 0;
+    block->payloads.size = 0;
+    block->last_switch_ns = 0;
+}
+
+void fw_block_reserve(fw_block *block, size_t count) {
+    if (count <= block->capacity)
+        return;
+    block->tokens = fw_grow(block->tokens, &block->capacity, count, sizeof *block->tokens);
+    block->times = fw_resize(block->times, block->capacity, sizeof *block->times);
+}
+
+void fw_block_add(fw_block *block, const fw_event *event) {
+    fw_block_reserve(block, block->count + 1);
+    uint32_t token = event->kind == FW_EVENT_BEGIN ? fw_token_of(event->description) : event->kind;
+    block->tokens[block->count] = token;
+    block->times[block->count++] = event->time_ns;
+    if (fw_token_has_payload(token))
+        fw_put_payload(&block->payloads, event, &block->last_switch_ns);
+}
+
+void fw_block_cursor_start(fw_block_cursor *cursor, const fw_block *block) {
+    cursor->block = block;
+    cursor->next = 0;
+    cursor->payloads = fw_reader_of(block->payloads.data, block->payloads.size);
+    cursor->last_switch_ns = 0;
+}
+
+bool fw_block_payload_event(fw_block_cursor *cursor, size_t index, fw_event *event) {
+    uint32_t token = cursor->block->tokens[index];
+    *event = (fw_event){.kind = token <= FW_EVENT_FIBER ? token : FW_EVENT_UNKNOWN,
+                        .time_ns = cursor->block->times[index]};
+    return fw_read_payload(cursor, event);
+}
+
+bool fw_block_next(fw_block_cursor *cursor, fw_event *event) {
+    if (cursor->next == cursor->block->count)
+        return false;
+    size_t index = cursor->next++;
+    uint32_t token = cursor->block->tokens[index];
+    if (fw_token_has_payload(token))
+        return fw_block_payload_event(cursor, index, event);
+    *event =
+        (fw_event){.kind = FW_MIN(token, FW_EVENT_BEGIN), .time_ns = cursor->block->times[index]};
+    if (token >= FW_EVENT_BEGIN)
+        event->description = fw_token_description(token);
+    return true;
+}
+
+void fw_block_advance(const fw_block *block, size_t count, fw_span_stack *spans) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t token = block->tokens[i];
+        if (token >= FW_EVENT_BEGIN)
+            fw_span_push(spans, fw_token_description(token), block->times[i]);
+        else if (token <= FW_EVENT_CUT)
+            fw_span_pop(spans, block->times[i]);
+    }
+}
+
+void fw_block_trim(const fw_block *from, int64_t time_ns, fw_block *to) {
+    fw_block_clear(to);
+    to->track = from->track;
+    to->kind = from->kind;
+    to->thread = from->thread;
+    fw_span_stack_copy(&to->open, &from->open);
+    fw_block_cursor cursor;
+    fw_block_cursor_start(&cursor, from);
+    for (fw_event event; fw_block_next(&cursor, &event);) {
+        int64_t deciding_ns =
+            event.time_ns - (event.kind == FW_EVENT_FRAME ? event.duration_ns : 0);
+        if (deciding_ns >= time_ns)
+            fw_block_add(to, &event);
+        else if (event.kind == FW_EVENT_BEGIN)
+            fw_span_push(&to->open, event.description, event.time_ns);
+        else if (event.kind <= FW_EVENT_CUT)
+            fw_span_pop(&to->open, event.time_ns);
+        else if (event.kind == FW_EVENT_FIBER)
+            to->thread = event.thread;
+    }
+}

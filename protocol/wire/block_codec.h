@@ -1,0 +1,14 @@
+/* A block as bytes: a header and five columns, each compressed alone. See docs/protocol.md. */
+#pragma once
+#include "base/error.h"
+#include "wire/block.h"
+
+/* Compression state and scratch space, for one thread at a time. */
+typedef struct fw_block_codec fw_block_codec;
+
+fw_block_codec *fw_block_codec_new(void);
+void fw_block_codec_free(fw_block_codec *codec);
+
+void fw_block_encode(fw_block_codec *codec, const fw_block *block, fw_buffer *out);
+/* Checks all that readers rely on: the limits, that spans nest, and that they run forward. */
+bool fw_block_decode(fw_block_codec *codec, fw_reader body, fw_block *block, fw_error *err);
