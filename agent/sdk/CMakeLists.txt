@@ -1,0 +1,29 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(framewake_sdk STATIC ${sources})
+add_library(framewake_sdk_shared SHARED ${sources})
+target_compile_definitions(framewake_sdk_shared PRIVATE FRAMEWAKE_BUILD_SHARED)
+set_target_properties(framewake_sdk PROPERTIES OUTPUT_NAME framewake)
+set_target_properties(framewake_sdk_shared PROPERTIES OUTPUT_NAME framewake-shared SOVERSION 1)
+foreach(name sdk sdk_shared)
+  add_library(framewake::${name} ALIAS framewake_${name})
+  set_target_properties(framewake_${name} PROPERTIES
+    EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  target_include_directories(framewake_${name} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_options(framewake_${name} PUBLIC -pthread)
+endforeach()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(framewake-config-version.cmake COMPATIBILITY AnyNewerVersion)
+# Paths are relative to the file itself, so that an installed tree can be moved.
+file(RELATIVE_PATH prefix_from_pkgconfig /prefix/${CMAKE_INSTALL_LIBDIR}/pkgconfig /prefix)
+configure_file(framewake.pc.in framewake.pc @ONLY)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/framewake)
+install(TARGETS framewake_sdk framewake_sdk_shared EXPORT framewake)
+install(EXPORT framewake NAMESPACE framewake:: FILE framewake-config.cmake
+        DESTINATION ${package_dir})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/framewake-config-version.cmake DESTINATION ${package_dir})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/framewake.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES include/framewake.h TYPE INCLUDE)

@@ -1,0 +1,186 @@
+/* The shared memory between one copy of the SDK and an agent. docs/shared-memory.md explains it.
+ * Games keep the SDK that they were built with, so a released layout never changes: a new one gets
+ * a new version, and agents go on reading the old. */
+#pragma once
+#include <stdint.h>
+
+#define FW_REGION_NAME "framewake"
+#define FW_REGION_MAGIC UINT64_C(0x6e6f696765725746) /* "FWregion" */
+
+enum {
+    FW_REGION_VERSION = 1,
+    FW_RINGS = 2048,
+    FW_CHUNK_WORDS = 1024,
+    FW_CHUNK_BYTES = 8 * FW_CHUNK_WORDS,
+    /* Chunk 0 means none, and chunk 1 + N is the first of ring N. The pools follow. */
+    FW_FIRST_POOLED_CHUNK = 1 + FW_RINGS,
+    FW_MIN_POOLED_CHUNKS = 8,
+    FW_MAX_POOLED_CHUNKS = 1 << 17,
+    FW_DESCRIPTION_WORDS = 1 << 20,
+    FW_DESCRIPTION_BUCKETS = 1 << 14,
+    FW_META_SLOTS = 128,
+    FW_SHORT_NAME_BYTES = 64,
+    FW_RECORD_TEXT_BYTES = 4096,
+    FW_ATTACHMENT_BYTES = 16 << 20,
+};
+
+typedef enum { FW_CLOCK_MONOTONIC, FW_CLOCK_X86_TSC, FW_CLOCK_ARM_CNTVCT } fw_clock_kind;
+
+/* The reserve is only for ends and frame marks, which it keeps flowing when the other is empty. */
+typedef enum { FW_POOL_ORDINARY, FW_POOL_RESERVE, FW_POOLS } fw_pool_kind;
+
+typedef struct {
+    uint64_t free_list; /* The first free chunk; the high half counts changes, against ABA. */
+    uint32_t fresh;     /* The next chunk that was never used. */
+    uint32_t end;
+} fw_pool;
+
+typedef struct {
+    uint32_t next; /* In its ring, or in a free list. */
+    uint32_t used_words;
+} fw_chunk_link;
+
+/* A chain of chunks that one thread at a time writes. Positions count words from chunk 0. */
+typedef struct {
+    uint32_t cursor; /* Storing this publishes the records before it. */
+    uint32_t limit;
+    uint32_t fast_epoch; /* The epoch, while plain zones need no more checks; otherwise 0. */
+    uint32_t epoch;
+    uint64_t base_ticks; /* Of the last TIME record. */
+    uint32_t owner_tid;  /* 0 when the ring is free. */
+    uint32_t state;
+    uint64_t lost; /* Events in this epoch. */
+    uint64_t gap_begin_ticks, gap_end_ticks;
+    uint64_t room_seen_ticks, agent_seen_ticks;
+    uint64_t fiber;
+    uint32_t dropped_depth;
+    uint8_t unused_by_game[44];
+    char name[FW_SHORT_NAME_BYTES];
+    uint32_t read; /* The agent's position, kept for the next agent; 0 is the very start. */
+    uint8_t unused_by_agent[60];
+} fw_ring;
+
+enum {
+    FW_RING_ANNOUNCED = 1,  /* Its THREAD record is written. */
+    FW_RING_IN_RESERVE = 2, /* The current chunk is from the reserve. */
+    FW_RING_DROPPING = 4,
+    FW_RING_TANGLED = 8, /* An end or a fiber switch was dropped: open zones cannot be matched. */
+    FW_RING_IN_FIBER = 16,
+};
+
+/* Its token is its offset in words. Name, file and category follow, each with a NUL. */
+typedef struct {
+    uint32_t next; /* In its bucket. */
+    uint32_t text_bytes;
+    uint32_t line, color;
+} fw_region_description;
+
+typedef struct {
+    char key[FW_SHORT_NAME_BYTES];
+    char value[1024];
+} fw_region_meta;
+
+typedef struct {
+    /* Set once by the game; `magic` last. */
+    uint64_t magic;
+    uint32_t version;
+    uint32_t chunks;
+    uint32_t counter;     /* The fw_clock_kind that it can read besides the monotonic clock. */
+    uint32_t whole_epoch; /* The epoch that has seen all of its events, if any has. */
+    uint32_t unloaded;
+    uint8_t unused_1[36];
+
+    /* Set by the agent; `gate` last. It holds a lock on the first byte while it is attached. */
+    uint32_t gate; /* The epoch being recorded, or 0. */
+    uint32_t last_epoch;
+    uint32_t clock, lossless;
+    uint64_t ticks_per_ms;
+    uint32_t recorder_pid;
+    uint8_t unused_2[36];
+
+    fw_pool pools[FW_POOLS];
+    uint8_t unused_3[32];
+
+    uint32_t rings_used, description_words_used;
+    uint32_t meta_version; /* Odd during a change. */
+    uint32_t meta_refused;
+    uint64_t lost_marks;
+    uint64_t lost_without_ring;
+    uint8_t unused_4[32];
+} fw_region_header;
+
+typedef struct {
+    fw_region_header header;
+    fw_ring rings[FW_RINGS];
+    fw_region_meta meta[FW_META_SLOTS];
+    uint32_t buckets[FW_DESCRIPTION_BUCKETS];
+    fw_chunk_link links[FW_FIRST_POOLED_CHUNK + FW_MAX_POOLED_CHUNKS + 1];
+    uint64_t descriptions[FW_DESCRIPTION_WORDS];
+} fw_region;
+
+/* The chunks start here, which is the start of a page whatever size pages are. */
+#define FW_CHUNKS_OFFSET ((sizeof(fw_region) + 0xffff) & ~(size_t)0xffff)
+
+_Static_assert(sizeof(fw_region_header) == 256 && sizeof(fw_ring) == 256, "the layout is fixed");
+
+/* A record starts with a word of 40 bits of ticks above a token of 24. The token is FW_TOKEN_END,
+ * or a description's (which begins a zone), or FW_TOKEN_OP | payload words << 8 | operation. */
+enum {
+    FW_TOKEN_BITS = 24,
+    FW_TOKEN_MASK = (1 << FW_TOKEN_BITS) - 1,
+    FW_TOKEN_END = 1,
+    FW_TOKEN_OVERFLOW = 2, /* The first description, for those that find no room. */
+    FW_TOKEN_OP = 1 << 23,
+    FW_TICK_BITS = 40,
+};
+
+/* With the words of their payloads. Text is a word of length and then the bytes. */
+typedef enum {
+    FW_OP_TIME = 1,     /* ticks */
+    FW_OP_THREAD,       /* epoch, tid, named by the game, name */
+    FW_OP_THREAD_NAME,  /* name */
+    FW_OP_THREAD_END,   /* the system's name */
+    FW_OP_GAP,          /* lost so far, first ticks, last ticks, ring state, fiber */
+    FW_OP_FRAME,        /* set, the header's lost_marks */
+    FW_OP_BEGIN_TEXT,   /* site, text */
+    FW_OP_TAG_INT,      /* key, value */
+    FW_OP_TAG_FLOAT,    /* key, double */
+    FW_OP_TAG_STRING,   /* key, text */
+    FW_OP_TAG_VEC3,     /* key, three floats in two words */
+    FW_OP_COUNTER,      /* name, double */
+    FW_OP_MESSAGE,      /* text */
+    FW_OP_FIBER_ENTER,  /* id, name */
+    FW_OP_FIBER_LEAVE,  /* */
+    FW_OP_ASYNC_BEGIN,  /* site, id */
+    FW_OP_ASYNC_END,    /* id */
+    FW_OP_SPAN,         /* track, description, begin ns, end ns */
+    FW_OP_ATTACH,       /* size, name */
+    FW_OP_ATTACH_BYTES, /* offset, bytes as text */
+} fw_op;
+
+#define FW_LOAD(place, order) __atomic_load_n(&(place), __ATOMIC_##order)
+#define FW_STORE(place, value, order) __atomic_store_n(&(place), value, __ATOMIC_##order)
+#define FW_ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_ACQ_REL)
+/* On failure `expected` becomes what was there. */
+#define FW_SWAP_IF(place, expected, value)                                                         \
+    __atomic_compare_exchange_n(&(place), &(expected), value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+#define FW_FENCE(order) __atomic_thread_fence(__ATOMIC_##order)
+
+#if defined(__x86_64__) || defined(__i386__)
+#define FW_COUNTER_KIND FW_CLOCK_X86_TSC
+static inline uint64_t fw_read_counter(void) {
+    return __builtin_ia32_rdtsc();
+}
+#elif defined(__aarch64__)
+#define FW_COUNTER_KIND FW_CLOCK_ARM_CNTVCT
+static inline uint64_t fw_read_counter(void) {
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+}
+#else
+#define FW_COUNTER_KIND FW_CLOCK_MONOTONIC
+static inline uint64_t fw_read_counter(void) {
+    return 0;
+}
+#endif

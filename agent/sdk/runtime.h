@@ -1,0 +1,95 @@
+/* What the SDK's files share. Nothing here is exported. */
+#pragma once
+#include <stdbool.h>
+#include <string.h>
+
+#include "region.h"
+
+/* The library is built with hidden symbols; only the shared one exports the public header's. */
+#ifdef FRAMEWAKE_BUILD_SHARED
+#pragma GCC visibility push(default)
+#include "framewake.h"
+#pragma GCC visibility pop
+#else
+#include "framewake.h"
+#endif
+
+#pragma GCC visibility push(hidden)
+
+/* What the gate reads before set-up. No epoch has this number. */
+#define FW_GATE_UNSET UINT32_MAX
+
+/* setup.c */
+extern uint64_t *fw_sdk_chunks;
+/* Sets up on the first call. NULL if that failed. */
+fw_region *fw_sdk_region(void);
+
+/* platform_linux.c. Nothing here changes errno. */
+fw_region *fw_sdk_map(size_t size);
+/* In a forked child: lets go of all but the descriptions, which its call sites still refer to. */
+void fw_sdk_disown(fw_region *region, size_t size);
+void fw_sdk_unmap_disowned(fw_region *region);
+/* Gives the memory back but leaves the addresses valid, for any thread still on its way out. */
+void fw_sdk_abandon(fw_region *region, size_t size);
+void fw_sdk_wait_for_agent(const fw_region *region);
+/* If the agent has died, closes the gate and frees the chunks' memory. */
+void fw_sdk_check_agent(fw_region *region, uint32_t epoch);
+void fw_sdk_sleep_us(long microseconds);
+uint32_t fw_sdk_tid(void);
+void fw_sdk_system_thread_name(char name[FW_SHORT_NAME_BYTES]);
+
+/* hooks.c */
+void fw_sdk_install_hooks(void);
+void fw_sdk_watch_thread_exit(void);
+/* What the hooks call. */
+void fw_sdk_after_fork(void);
+void fw_sdk_unload(void);
+void fw_sdk_thread_exit(void);
+
+/* descriptions.c */
+void fw_sdk_init_descriptions(fw_region *region, const fw_region *parent);
+uint32_t fw_sdk_site_token(fw_call_site_ *site);
+
+/* meta.c */
+void fw_sdk_init_meta(fw_region *region, const fw_region *parent);
+
+/* ring.c */
+extern _Thread_local fw_ring *fw_sdk_ring __attribute__((tls_model("initial-exec")));
+/* A thread's ring until it has its own: never on the fast path. */
+extern fw_ring fw_sdk_no_ring;
+
+typedef enum {
+    FW_CLASS_PLAIN,
+    FW_CLASS_BEGIN,
+    FW_CLASS_END,
+    FW_CLASS_MARK,
+    FW_CLASS_FIBER,
+    FW_CLASS_UNCOUNTED, /* Not an event, so not counted when it is dropped. */
+} fw_record_class;
+
+typedef struct {
+    fw_record_class class;
+    uint32_t token; /* A zone's token, or with `is_op` an fw_op. */
+    bool is_op;
+    unsigned word_count;
+    uint64_t words[5];
+    const void *text; /* Optional. */
+    size_t text_bytes;
+} fw_record;
+
+/* The epoch being recorded, or 0. Sets up on the first call. */
+uint32_t fw_sdk_epoch(void);
+/* False if the record was dropped, or nothing is being recorded. */
+bool fw_sdk_write(const fw_record *record);
+/* This thread's ring; NULL if all are taken. */
+fw_ring *fw_sdk_own_ring(fw_region *region);
+
+/* pool.c. Chunk numbers; 0 if there is none. */
+uint32_t fw_sdk_take_chunk(fw_region *region, fw_pool_kind kind);
+bool fw_sdk_has_chunk(fw_region *region);
+
+#pragma GCC visibility pop
+
+static inline size_t fw_sdk_text_bytes(const char *text, size_t limit) {
+    return text ? strnlen(text, limit) : 0;
+}
