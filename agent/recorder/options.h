@@ -1,0 +1,17 @@
+/* What to record. Zero means the default throughout. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    /* One of these three. */
+    uint32_t pid;
+    const char *process_name;
+    char *const *command;
+
+    int64_t duration_ns;
+    uint64_t frames;
+    bool lossless;
+    bool no_kernel;
+    uint64_t buffer_bytes; /* For a command's SDK. */
+} fw_record_options;

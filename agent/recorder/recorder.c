@@ -1,0 +1,245 @@
+#include "recorder/recorder.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "base/log.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "recorder/targets.h"
+#include "system/host.h"
+#include "system/launch.h"
+
+#define POLL_NS (5 * FW_MS)
+#define BUSY_POLL_NS (300 * FW_US)
+#define WATERMARK_NS (200 * FW_MS)
+/* A game that has just been launched is still loading its libraries. */
+#define START_UP_NS (2 * FW_SECOND)
+#define START_UP_SCAN_NS (25 * FW_MS)
+#define SCAN_NS (200 * FW_MS)
+/* Longer than any source holds events back. */
+#define THREAD_MEMORY_NS (300 * FW_MS)
+
+struct fw_recorder {
+    fw_recorder_output output;
+    fw_encoder *encoder;
+    fw_scene scene;
+    fw_targets targets;
+    fw_launch launch;
+    uv_thread_t thread;
+    bool has_thread;
+    atomic_bool stop_wanted;
+    int64_t next_scan_ns, next_watermark_ns;
+    uv_mutex_t lock;
+    fw_recorder_status status; /* Under `lock`. */
+};
+
+static void show_notice(void *unused, const fw_notice_def *notice) {
+    (void)unused;
+    fw_log("%s%s", notice->is_warning ? "warning: " : "", notice->text);
+}
+
+static bool poll_sources(fw_recorder *recorder, bool flush) {
+    bool busy = false;
+    FW_EACH_SOURCE(&recorder->targets, poll, i) {
+        busy |= fw_sources[i]->poll(recorder->targets.sources[i], flush);
+    }
+    return busy;
+}
+
+static void scan(fw_recorder *recorder, int64_t now_ns) {
+    fw_scene *scene = &recorder->scene;
+    fw_targets_scan(&recorder->targets);
+    FW_EACH_SOURCE(&recorder->targets, scan, i) {
+        fw_sources[i]->scan(recorder->targets.sources[i]);
+    }
+    fw_scene_report_lacks(scene);
+    bool starting = scene->launched && now_ns - scene->origin_ns < START_UP_NS;
+    recorder->next_scan_ns = now_ns + (starting ? START_UP_SCAN_NS : SCAN_NS);
+}
+
+static void publish_status(fw_recorder *recorder, int64_t now_ns) {
+    uv_mutex_lock(&recorder->lock);
+    recorder->status.elapsed_ns = now_ns - recorder->scene.origin_ns;
+    recorder->status.frames = fw_scene_frames(&recorder->scene);
+    recorder->status.totals = fw_encoder_get_totals(recorder->encoder);
+    uv_mutex_unlock(&recorder->lock);
+}
+
+/* Returns whether a source wants the next step soon. */
+static bool step(fw_recorder *recorder, int64_t now_ns) {
+    fw_scene *scene = &recorder->scene;
+    const fw_wire_output *output = &recorder->output.output;
+    bool scanning = now_ns >= recorder->next_scan_ns;
+    if (scanning)
+        scan(recorder, now_ns);
+    /* Not draining is what makes a lossless game wait for a full spool. */
+    if (scene->options.lossless && output->has_room && !output->has_room(output->context))
+        return false;
+    bool watermark = now_ns >= recorder->next_watermark_ns;
+    bool busy = poll_sources(recorder, watermark || scanning);
+    if (scanning) {
+        fw_targets_remove_exited(&recorder->targets, now_ns);
+        fw_threads_forget(&scene->threads, now_ns - THREAD_MEMORY_NS);
+    }
+    if (watermark) {
+        scene->sink->ops->watermark(scene->sink, now_ns);
+        recorder->next_watermark_ns = now_ns + WATERMARK_NS;
+        publish_status(recorder, now_ns);
+    }
+    return busy;
+}
+
+/* Returns whether the game has exited. */
+static bool wait_until(fw_recorder *recorder, int64_t time_ns) {
+    struct pollfd watched[] = {{recorder->targets.tracked.items[0]->pidfd, POLLIN},
+                               {recorder->launch.doorbell_fd, POLLIN}};
+    int64_t left_ns = time_ns - fw_host_ns();
+    ppoll(watched, FW_COUNT(watched), &(struct timespec){0, FW_MAX(left_ns, 0)}, NULL);
+    if (watched[1].revents) {
+        fw_launch_answer_doorbell(&recorder->launch);
+        recorder->next_scan_ns = 0;
+    }
+    return watched[0].revents != 0;
+}
+
+/* Returns whether the game has exited; if it has not, `reason` is set. */
+static bool record(fw_recorder *recorder, fw_error *reason) {
+    const fw_scene *scene = &recorder->scene;
+    const fw_record_options *options = &scene->options;
+    int64_t deadline_ns =
+        options->duration_ns ? scene->origin_ns + options->duration_ns : INT64_MAX;
+    for (int64_t now_ns; (now_ns = fw_host_ns()) < deadline_ns;) {
+        bool busy = step(recorder, now_ns);
+        if (options->frames && fw_scene_frames(scene) >= options->frames)
+            return fw_fail(reason, "it reached its number of frames");
+        if (wait_until(recorder, FW_MIN(now_ns + (busy ? BUSY_POLL_NS : POLL_NS), deadline_ns)))
+            return true;
+        if (recorder->stop_wanted)
+            return fw_fail(reason, "it was stopped");
+    }
+    return fw_fail(reason, "it reached its duration");
+}
+
+/* Returns when the last event can have happened. */
+static int64_t stop_sources(fw_recorder *recorder) {
+    FW_EACH_SOURCE(&recorder->targets, stop, i) {
+        fw_sources[i]->stop(recorder->targets.sources[i]);
+    }
+    return fw_host_ns();
+}
+
+static void run(void *context) {
+    fw_recorder *recorder = context;
+    fw_scene *scene = &recorder->scene;
+    fw_error reason = {"the game exited"};
+    bool exited = record(recorder, &reason);
+    int64_t end_ns = stop_sources(recorder);
+    fw_sleep_ns(FW_MS); /* For threads that were in the middle of a record. */
+    poll_sources(recorder, true);
+    fw_targets_close(&recorder->targets, end_ns);
+    if (exited && scene->launched)
+        fw_launch_reap(&recorder->launch, &reason);
+    fw_launch_close(&recorder->launch);
+    scene->sink->ops->finish(scene->sink, end_ns, reason.message);
+    publish_status(recorder, end_ns);
+    uv_mutex_lock(&recorder->lock);
+    recorder->status.done = true;
+    recorder->status.game_exited = exited;
+    recorder->status.reason = reason;
+    uv_mutex_unlock(&recorder->lock);
+    if (recorder->output.on_done)
+        recorder->output.on_done(recorder->output.output.context);
+}
+
+static bool choose_game(fw_recorder *recorder, const fw_record_options *options, fw_error *err) {
+    fw_recorder_status *game = &recorder->status;
+    if (options->command) {
+        FW_TEXT_SET(game->name, fw_base_name(options->command[0]));
+        bool ok =
+            fw_launch_prepare(&recorder->launch, options->command, options->buffer_bytes, err);
+        game->pid = recorder->launch.pid;
+        return ok;
+    }
+    game->pid = options->pid;
+    if (!game->pid && !fw_find_process(options->process_name, &game->pid, err))
+        return false;
+    fw_process_status status;
+    if (!fw_process_status_of(game->pid, &status) || status.is_zombie)
+        return fw_fail(err, "no running process has pid %u", game->pid);
+    uint32_t owner = fw_process_of_thread(game->pid);
+    if (owner && owner != game->pid)
+        return fw_fail(err, "%u is a thread: its process is --pid %u", game->pid, owner);
+    fw_process_name(&status, game->name);
+    return true;
+}
+
+static bool begin(fw_recorder *recorder, const fw_record_options *options, fw_error *err) {
+    fw_scene *scene = &recorder->scene;
+    const fw_recorder_status *game = &recorder->status;
+    if (!choose_game(recorder, options, err))
+        return false;
+    /* Sources can take a while to open, and that time is not part of the recording. */
+    for (size_t i = 0; i < FW_SOURCES; i++)
+        recorder->targets.sources[i] = fw_sources[i]->open(scene);
+    fw_host host;
+    fw_host_describe(&host);
+    scene->origin_ns = fw_host_ns();
+    scene->sink->ops->start(scene->sink,
+                            &(fw_stream_info){host.name, host.os, "framewake", game->name,
+                                              host.cpus, scene->origin_ns, fw_unix_ns()});
+    if (!fw_targets_add(&recorder->targets, game->pid, game->name, err))
+        return false;
+    fw_scene_report_lacks(scene);
+    if (options->command && !fw_launch_go(&recorder->launch, options->command[0], err))
+        return false;
+    recorder->has_thread = uv_thread_create(&recorder->thread, run, recorder) == 0;
+    return recorder->has_thread || fw_fail(err, "cannot start the recorder's thread");
+}
+
+fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_recorder_output *output,
+                               fw_error *err) {
+    fw_recorder *recorder = fw_alloc(sizeof *recorder);
+    recorder->output = *output;
+    recorder->launch = (fw_launch){.go_fd = -1, .result_fd = -1, .doorbell_fd = -1};
+    fw_wire_output wire = output->output;
+    if (options->lossless)
+        wire.has_room = NULL;
+    recorder->encoder = fw_encoder_new(output->stream, wire);
+    fw_scene_init(&recorder->scene, fw_encoder_sink(recorder->encoder), options);
+    recorder->scene.board.on_notice = show_notice;
+    recorder->targets.scene = &recorder->scene;
+    uv_mutex_init(&recorder->lock);
+    if (begin(recorder, options, err))
+        return recorder;
+    fw_targets_close(&recorder->targets, stop_sources(recorder));
+    fw_launch_close(&recorder->launch);
+    fw_recorder_free(recorder);
+    return NULL;
+}
+
+void fw_recorder_stop(fw_recorder *recorder) {
+    recorder->stop_wanted = true;
+}
+
+fw_recorder_status fw_recorder_get_status(fw_recorder *recorder) {
+    uv_mutex_lock(&recorder->lock);
+    fw_recorder_status status = recorder->status;
+    uv_mutex_unlock(&recorder->lock);
+    return status;
+}
+
+void fw_recorder_free(fw_recorder *recorder) {
+    if (!recorder)
+        return;
+    fw_recorder_stop(recorder);
+    if (recorder->has_thread)
+        uv_thread_join(&recorder->thread);
+    fw_scene_free(&recorder->scene);
+    fw_encoder_free(recorder->encoder);
+    uv_mutex_destroy(&recorder->lock);
+    free(recorder);
+}

@@ -1,0 +1,36 @@
+/* One recording: attaches to a game or launches it, and on a thread of its own turns what the
+ * sources give into one stream of messages. */
+#pragma once
+#include "model/threads.h"
+#include "recorder/options.h"
+#include "wire/encoder.h"
+
+typedef struct fw_recorder fw_recorder;
+
+typedef struct {
+    uint64_t stream;
+    fw_wire_output output; /* Called from the recorder's thread, and from fw_recorder_start(). */
+    /* Optional, from the recorder's thread, with `output.context`: the stream has ended. */
+    void (*on_done)(void *context);
+} fw_recorder_output;
+
+typedef struct {
+    char name[FW_THREAD_NAME_BYTES];
+    uint32_t pid;
+    int64_t elapsed_ns;
+    uint64_t frames;
+    fw_encoder_totals totals;
+    bool done;
+    /* Once done: */
+    bool game_exited;
+    fw_error reason;
+} fw_recorder_status;
+
+/* NULL on failure, with `err` set; what was written by then is to be thrown away. */
+fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_recorder_output *output,
+                               fw_error *err);
+/* From any thread. Returns at once. */
+void fw_recorder_stop(fw_recorder *recorder);
+fw_recorder_status fw_recorder_get_status(fw_recorder *recorder);
+/* Stops, and waits for the stream's end. The game is left as it was. */
+void fw_recorder_free(fw_recorder *recorder);

@@ -1,0 +1,74 @@
+/* Frames of games that have no SDK: a probe for each process. */
+#include "sources/source.h"
+
+#include <unistd.h>
+
+#include "sources/probes/probe.h"
+#include "sources/probes/watch.h"
+
+typedef struct {
+    fw_scene *scene;
+    fw_map by_pid;
+} probes_source;
+
+static bool available(void) {
+    fw_watch *watch = fw_watch_open((uint32_t)getpid());
+    fw_watch_close(watch);
+    return watch != NULL;
+}
+
+static void *open_source(fw_scene *scene) {
+    probes_source *source = fw_alloc(sizeof *source);
+    source->scene = scene;
+    return source;
+}
+
+static bool add_target(void *context, fw_target *target, fw_error *err) {
+    (void)err;
+    probes_source *source = context;
+    fw_probe *probe = fw_probe_new(source->scene, target);
+    fw_map_set_pointer(&source->by_pid, target->pid, probe);
+    if (!target->is_new)
+        fw_probe_scan(probe);
+    return true;
+}
+
+static void for_each(void *context, void (*action)(fw_probe *probe)) {
+    FW_MAP_EACH(slot, &((probes_source *)context)->by_pid) {
+        action(slot->pointer);
+    }
+}
+
+static void scan(void *context) {
+    for_each(context, fw_probe_scan);
+}
+
+static bool poll_source(void *context, bool flush) {
+    (void)flush;
+    for_each(context, fw_probe_poll);
+    return false;
+}
+
+static void stop(void *context) {
+    for_each(context, fw_probe_stop);
+}
+
+static void remove_target(void *context, const fw_target *target, int64_t time_ns) {
+    (void)time_ns;
+    probes_source *source = context;
+    fw_probe *probe = fw_map_pointer(&source->by_pid, target->pid);
+    if (!probe)
+        return;
+    fw_probe_stop(probe);
+    fw_probe_poll(probe);
+    fw_probe_free(probe);
+    fw_map_remove(&source->by_pid, target->pid);
+}
+
+static void close_source(void *context) {
+    fw_map_free(&((probes_source *)context)->by_pid);
+    free(context);
+}
+
+const fw_source fw_probes_source = {"probes",    available, open_source,   add_target,  scan,
+                                    poll_source, stop,      remove_target, close_source};

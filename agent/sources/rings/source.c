@@ -1,0 +1,176 @@
+/* The SDK's rings: finds each copy of the SDK in each process, attaches, and drains. */
+#include "sources/source.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/system.h"
+#include "base/units.h"
+#include "sources/rings/reader.h"
+#include "system/process.h"
+
+enum { MAX_REGIONS = 64 };
+
+typedef struct {
+    fw_game game;
+    FW_ARRAY(fw_region_reader *) regions;
+    fw_map seen_inodes;
+    bool denied;
+} process_rings;
+
+typedef struct {
+    fw_scene *scene;
+    fw_tick_clock counter;
+    bool counter_is_steady;
+    fw_map by_pid;
+    fw_id_list fds;
+} rings_source;
+
+static void *open_source(fw_scene *scene) {
+    rings_source *source = fw_alloc(sizeof *source);
+    source->scene = scene;
+    if (fw_counter_is_steady()) {
+        fw_tick_clock_update(&source->counter, fw_clock_read());
+        fw_sleep_ns(2 * FW_MS);
+        fw_tick_clock_update(&source->counter, fw_clock_read());
+        source->counter_is_steady = source->counter.ns_per_tick != 0;
+    }
+    return source;
+}
+
+static void deny(rings_source *source, process_rings *process) {
+    if (!process->denied)
+        fw_scene_lacks(source->scene, "the SDK's zones");
+    process->denied = true;
+}
+
+static bool attach(rings_source *source, process_rings *process, uint32_t fd, fw_error *err) {
+    uint32_t pid = process->game.target->pid;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/fd/%u", pid, fd);
+    struct stat status;
+    if (stat(path, &status) != 0 || fw_map_number(&process->seen_inodes, status.st_ino))
+        return true;
+    fw_mapping mapping;
+    fw_map_result result = FW_MAP_REFUSED;
+    if (process->regions.count < MAX_REGIONS)
+        result = fw_mapping_open(&mapping, pid, fd, err);
+    else
+        fw_error_set(err, "it has more than %d copies of the SDK", MAX_REGIONS);
+    if (result != FW_MAP_NOT_READY)
+        fw_map_set_number(&process->seen_inodes, status.st_ino, 1);
+    if (result == FW_MAP_DENIED)
+        deny(source, process);
+    if (result == FW_MAPPED)
+        FW_PUSH(process->regions,
+                fw_region_reader_new(&process->game, &mapping,
+                                     source->counter_is_steady ? &source->counter : NULL));
+    return result != FW_MAP_REFUSED ||
+           fw_fail(err, "cannot record process %u: %s", pid, err->message);
+}
+
+static bool find_regions(rings_source *source, process_rings *process, fw_error *err) {
+    uint32_t pid = process->game.target->pid;
+    if (!fw_list_regions(pid, &source->fds)) {
+        /* A process that is exiting, or between two programs, shuts us out too, and for nothing. */
+        if (errno == EACCES && !process->game.target->is_new && !process->regions.count)
+            deny(source, process);
+        return true;
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && i < source->fds.count; i++)
+        ok = attach(source, process, source->fds.items[i], err);
+    return ok;
+}
+
+static bool add_target(void *context, fw_target *target, fw_error *err) {
+    rings_source *source = context;
+    process_rings *process = fw_alloc(sizeof *process);
+    process->game = (fw_game){.scene = source->scene, .target = target};
+    fw_map_set_pointer(&source->by_pid, target->pid, process);
+    return find_regions(source, process, err);
+}
+
+static void scan(void *context) {
+    rings_source *source = context;
+    FW_MAP_EACH(slot, &source->by_pid) {
+        fw_error err;
+        if (!find_regions(source, slot->pointer, &err))
+            fw_board_warn(&source->scene->board, "%s", err.message);
+    }
+}
+
+/* A library that was unloaded has written its last, so its region goes once it is drained. */
+static bool is_spent(const fw_region_reader *reader) {
+    if (!FW_LOAD(reader->mapping.shared->header.unloaded, ACQUIRE) ||
+        reader->rings.count < fw_mapping_rings(&reader->mapping))
+        return false;
+    for (size_t i = 0; i < reader->rings.count; i++) {
+        fw_ring_place place = reader->rings.items[i]->place;
+        fw_ring_look(&reader->mapping, &place);
+        if (place.cursor != place.position && !place.broken)
+            return false;
+    }
+    return true;
+}
+
+static bool poll_process(process_rings *process, int64_t horizon_ns) {
+    bool busy = fw_read_regions(process->regions.items, process->regions.count, horizon_ns);
+    size_t kept = 0;
+    for (size_t i = 0; i < process->regions.count; i++) {
+        fw_region_reader *reader = process->regions.items[i];
+        if (is_spent(reader))
+            fw_region_reader_close(reader, horizon_ns);
+        else
+            process->regions.items[kept++] = reader;
+    }
+    process->regions.count = kept;
+    fw_game_tidy(&process->game, horizon_ns);
+    return busy;
+}
+
+static bool poll_source(void *context, bool flush) {
+    (void)flush;
+    rings_source *source = context;
+    fw_clock_reading now = fw_clock_read();
+    if (source->counter_is_steady)
+        fw_tick_clock_update(&source->counter, now);
+    bool busy = false;
+    FW_MAP_EACH(slot, &source->by_pid) {
+        busy |= poll_process(slot->pointer, now.ns);
+    }
+    return busy;
+}
+
+static void stop(void *context) {
+    FW_MAP_EACH(slot, &((rings_source *)context)->by_pid) {
+        process_rings *process = slot->pointer;
+        for (size_t i = 0; i < process->regions.count; i++)
+            fw_mapping_close_gate(&process->regions.items[i]->mapping);
+    }
+}
+
+static void remove_target(void *context, const fw_target *target, int64_t time_ns) {
+    rings_source *source = context;
+    process_rings *process = fw_map_pointer(&source->by_pid, target->pid);
+    if (!process)
+        return;
+    for (size_t i = 0; i < process->regions.count; i++)
+        fw_region_reader_close(process->regions.items[i], time_ns);
+    fw_game_close(&process->game, time_ns);
+    fw_map_remove(&source->by_pid, target->pid);
+    fw_map_free(&process->seen_inodes);
+    free(process->regions.items);
+    free(process);
+}
+
+static void close_source(void *context) {
+    rings_source *source = context;
+    fw_map_free(&source->by_pid);
+    free(source->fds.items);
+    free(source);
+}
+
+const fw_source fw_rings_source = {"sdk",       NULL, open_source,   add_target,  scan,
+                                   poll_source, stop, remove_target, close_source};

@@ -1,0 +1,31 @@
+/* A live source of events. A new source is one folder here and one row in sources.c.
+ * All calls come from one thread at a time. Members that a source does not need may be NULL. */
+#pragma once
+#include "base/error.h"
+#include "recorder/scene.h"
+
+typedef struct {
+    const char *name;
+    /* Whether it could work on this machine, with our privileges. NULL means yes. */
+    bool (*available)(void);
+    /* NULL if it cannot work here, which it has told the scene. */
+    void *(*open)(fw_scene *scene);
+    /* False only if the recording should not go on without this source. */
+    bool (*add_target)(void *source, fw_target *target, fw_error *err);
+    /* A few times a second: look for new threads, libraries and regions. */
+    void (*scan)(void *source);
+    /* Give the sink all that has happened; without `flush` it may wait for a larger batch.
+     * Returns whether it needs the next call soon. */
+    bool (*poll)(void *source, bool flush);
+    /* Make no more events. One poll follows. */
+    void (*stop)(void *source);
+    /* The target has exited or the recording is over, and there has been a poll since. */
+    void (*remove_target)(void *source, const fw_target *target, int64_t time_ns);
+    void (*close)(void *source);
+} fw_source;
+
+enum { FW_SOURCES = 4 };
+/* In the order in which they are polled. */
+extern const fw_source *const fw_sources[FW_SOURCES];
+
+extern const fw_source fw_threads_source, fw_ftrace_source, fw_rings_source, fw_probes_source;

@@ -1,0 +1,9 @@
+#include "sources/source.h"
+
+/* Probes come after rings, so that they stand down as soon as the SDK marks a frame. */
+const fw_source *const fw_sources[FW_SOURCES] = {
+    &fw_ftrace_source,
+    &fw_threads_source,
+    &fw_rings_source,
+    &fw_probes_source,
+};

@@ -1,0 +1,37 @@
+#include "system/host.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+void fw_host_describe(fw_host *host) {
+    struct utsname system = {0};
+    uname(&system);
+    FW_TEXT_SET(host->name, system.nodename);
+    snprintf(host->os, sizeof host->os, "%s %s %s", system.sysname, system.release, system.machine);
+    host->cpus = (uint32_t)FW_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+static bool id_from(const char *variable, uint64_t *id) {
+    const char *text = getenv(variable);
+    return text && fw_parse_count(text, UINT32_MAX - 1, id);
+}
+
+bool fw_sudo_caller(uid_t *uid, gid_t *gid) {
+    uint64_t user, group;
+    if (geteuid() != 0 || !id_from("SUDO_UID", &user) || !id_from("SUDO_GID", &group) || !user)
+        return false;
+    *uid = (uid_t)user;
+    *gid = (gid_t)group;
+    return true;
+}
+
+void fw_give_to_caller(int fd) {
+    uid_t uid;
+    gid_t gid;
+    if (fw_sudo_caller(&uid, &gid))
+        (void)!fchown(fd, uid, gid); /* Some file systems have no owners. */
+}

@@ -1,0 +1,18 @@
+/* This machine, and the person behind this process. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct {
+    char name[256];
+    char os[200];
+    uint32_t cpus;
+} fw_host;
+
+void fw_host_describe(fw_host *host);
+
+/* True when running as root under sudo, for someone else. */
+bool fw_sudo_caller(uid_t *uid, gid_t *gid);
+/* Under sudo, hands a new file to the caller. */
+void fw_give_to_caller(int fd);

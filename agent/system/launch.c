@@ -1,0 +1,176 @@
+#include "system/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "system/host.h"
+
+enum { MAX_GROUPS = 1024 };
+
+/* All that the child needs, made before the fork: after it, only system calls are safe. */
+typedef struct {
+    FW_ARRAY(char *) environment;
+    bool as_caller;
+    uid_t uid;
+    gid_t gid, groups[MAX_GROUPS];
+    int group_count;
+} child_plan;
+
+/* Takes `entry`, which is NAME=VALUE. */
+static void set_variable(child_plan *plan, char *entry) {
+    size_t name_length = strcspn(entry, "=") + 1;
+    for (size_t i = 0; i < plan->environment.count; i++) {
+        if (strncmp(plan->environment.items[i], entry, name_length) == 0) {
+            free(plan->environment.items[i]);
+            plan->environment.items[i] = entry;
+            return;
+        }
+    }
+    FW_PUSH(plan->environment, entry);
+}
+
+static void plan_for_caller(child_plan *plan) {
+    plan->groups[0] = plan->gid;
+    plan->group_count = 1;
+    const struct passwd *user = getpwuid(plan->uid);
+    if (!user)
+        return;
+    plan->group_count = MAX_GROUPS;
+    if (getgrouplist(user->pw_name, plan->gid, plan->groups, &plan->group_count) < 0)
+        plan->group_count = MAX_GROUPS;
+    set_variable(plan, fw_format("HOME=%s", user->pw_dir));
+    set_variable(plan, fw_format("USER=%s", user->pw_name));
+    set_variable(plan, fw_format("LOGNAME=%s", user->pw_name));
+    /* sudo drops this, and without it a game finds neither its display nor its sound. */
+    char *runtime = fw_format("XDG_RUNTIME_DIR=/run/user/%u", plan->uid);
+    if (access(strchr(runtime, '/'), F_OK) == 0)
+        set_variable(plan, runtime);
+    else
+        free(runtime);
+}
+
+static void make_plan(child_plan *plan, const char *doorbell, uint64_t buffer_bytes) {
+    for (char **entry = environ; *entry; entry++)
+        if (!fw_starts_with(*entry, "FRAMEWAKE_SERVER=")) /* It holds a token. */
+            FW_PUSH(plan->environment, fw_copy_text(*entry));
+    set_variable(plan, fw_format("FRAMEWAKE_WAIT=%s", doorbell ? doorbell : "1"));
+    if (buffer_bytes)
+        set_variable(plan, fw_format("FRAMEWAKE_BUFFER=%" PRIu64 "K", buffer_bytes / 1024));
+    plan->as_caller = fw_sudo_caller(&plan->uid, &plan->gid);
+    if (plan->as_caller)
+        plan_for_caller(plan);
+    FW_PUSH(plan->environment, NULL);
+}
+
+static _Noreturn void run_child(const child_plan *plan, char *const *command, int go, int result) {
+    static const int ours[] = {SIGPIPE, SIGXFSZ, SIGINT, SIGTERM};
+    for (size_t i = 0; i < FW_COUNT(ours); i++)
+        signal(ours[i], SIG_DFL);
+    char byte;
+    if (read(go, &byte, 1) != 1)
+        _exit(127);
+    if (!plan->as_caller || (setgroups((size_t)plan->group_count, plan->groups) == 0 &&
+                             setgid(plan->gid) == 0 && setuid(plan->uid) == 0))
+        execvpe(command[0], command, plan->environment.items);
+    int cause = errno;
+    (void)!write(result, &cause, sizeof cause);
+    _exit(127);
+}
+
+/* Without one, the SDK still waits, and is found by the next scan. */
+static void make_doorbell(fw_launch *launch) {
+    launch->doorbell_path = fw_format("/tmp/framewake-%016" PRIx64 ".bell", fw_random_id());
+    if (mkfifo(launch->doorbell_path, 0600) == 0)
+        launch->doorbell_fd = open(launch->doorbell_path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    /* The game may become any user, and all that a ring can cause is a scan. */
+    if (launch->doorbell_fd >= 0 && fchmod(launch->doorbell_fd, 0666) == 0)
+        return;
+    unlink(launch->doorbell_path);
+    free(launch->doorbell_path);
+    launch->doorbell_path = NULL;
+}
+
+static void close_fd(int *fd) {
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+bool fw_launch_prepare(fw_launch *launch, char *const *command, uint64_t buffer_bytes,
+                       fw_error *err) {
+    *launch = (fw_launch){.go_fd = -1, .result_fd = -1, .doorbell_fd = -1};
+    make_doorbell(launch);
+    child_plan plan = {0};
+    make_plan(&plan, launch->doorbell_path, buffer_bytes);
+    int go[2] = {-1, -1}, result[2] = {-1, -1};
+    pid_t pid = pipe2(go, O_CLOEXEC) == 0 && pipe2(result, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0) {
+        close(go[1]);
+        run_child(&plan, command, go[0], result[1]);
+    }
+    if (pid < 0)
+        fw_error_set(err, "cannot start %s: %s", command[0], strerror(errno));
+    close_fd(&go[0]);
+    close_fd(&result[1]);
+    launch->pid = pid > 0 ? (uint32_t)pid : 0;
+    launch->go_fd = go[1];
+    launch->result_fd = result[0];
+    for (size_t i = 0; i < plan.environment.count; i++)
+        free(plan.environment.items[i]);
+    free(plan.environment.items);
+    return pid > 0;
+}
+
+bool fw_launch_go(fw_launch *launch, const char *program, fw_error *err) {
+    int cause = 0;
+    (void)!write(launch->go_fd, "", 1);
+    close_fd(&launch->go_fd);
+    while (read(launch->result_fd, &cause, sizeof cause) < 0 && errno == EINTR) {
+    }
+    if (!cause)
+        return true;
+    waitpid((pid_t)launch->pid, NULL, 0);
+    if (cause == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0)
+        return fw_fail(err, "cannot run %s: it is not on the PATH; write ./%s", program, program);
+    return fw_fail(err, "cannot run %s: %s", program, strerror(cause));
+}
+
+void fw_launch_close(fw_launch *launch) {
+    bool never_went = launch->go_fd >= 0;
+    close_fd(&launch->go_fd);
+    close_fd(&launch->result_fd);
+    close_fd(&launch->doorbell_fd);
+    if (never_went && launch->pid)
+        waitpid((pid_t)launch->pid, NULL, 0);
+    if (launch->doorbell_path)
+        unlink(launch->doorbell_path);
+    free(launch->doorbell_path);
+    launch->doorbell_path = NULL;
+}
+
+void fw_launch_answer_doorbell(const fw_launch *launch) {
+    char rings[256];
+    (void)!read(launch->doorbell_fd, rings, sizeof rings);
+}
+
+void fw_launch_reap(const fw_launch *launch, fw_error *how) {
+    int status = 0;
+    waitpid((pid_t)launch->pid, &status, 0);
+    if (WIFSIGNALED(status))
+        fw_error_set(how, "the game was ended by signal %d (%s)", WTERMSIG(status),
+                     strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status))
+        fw_error_set(how, "the game exited with status %d", WEXITSTATUS(status));
+    else
+        fw_error_set(how, "the game exited");
+}

@@ -1,0 +1,25 @@
+/* Starting a game in two steps, so that sources can attach before its first instruction. */
+#pragma once
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct {
+    uint32_t pid;
+    int go_fd, result_fd;
+    /* Readable when an SDK in the game, or in a child of it, is waiting for us. */
+    int doorbell_fd;
+    char *doorbell_path;
+} fw_launch;
+
+/* Forks a child that waits. Under sudo it will run as the caller. `buffer_bytes` may be 0. */
+bool fw_launch_prepare(fw_launch *launch, char *const *command, uint64_t buffer_bytes,
+                       fw_error *err);
+/* Lets it run the command. */
+bool fw_launch_go(fw_launch *launch, const char *program, fw_error *err);
+/* A child that was never let go exits; one that was is left alone. */
+void fw_launch_close(fw_launch *launch);
+
+void fw_launch_answer_doorbell(const fw_launch *launch);
+/* For a child that has exited: reaps it, and says how it ended. */
+void fw_launch_reap(const fw_launch *launch, fw_error *how);

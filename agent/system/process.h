@@ -1,0 +1,35 @@
+/* The machine's processes and threads, from /proc. */
+#pragma once
+#include "base/buffer.h"
+#include "base/error.h"
+#include "model/threads.h"
+
+typedef struct {
+    uint32_t pid, parent;
+    uint64_t start_ticks; /* With the pid, it names one process for good. */
+    bool is_zombie, is_kernel;
+    char comm[FW_THREAD_NAME_BYTES];
+} fw_process_status;
+
+/* Reads /proc/PID/`name`. On failure the cause is in errno. */
+bool fw_proc_read(uint32_t pid, const char *name, fw_buffer *out);
+bool fw_process_status_of(uint32_t pid, fw_process_status *status);
+/* What a person would call it: not cut to 15 bytes, and not a name that its main thread took. */
+void fw_process_name(const fw_process_status *status, char name[FW_THREAD_NAME_BYTES]);
+/* 0 if the thread is gone. */
+uint32_t fw_process_of_thread(uint32_t tid);
+/* The first line of /proc/PID/task/TID/`file`. */
+bool fw_thread_read(uint32_t pid, uint32_t tid, const char *file, fw_buffer *out);
+
+typedef FW_ARRAY(uint32_t) fw_id_list;
+
+/* Each replaces the list. On failure the cause is in errno. */
+bool fw_list_pids(fw_id_list *pids);
+bool fw_list_tids(uint32_t pid, fw_id_list *tids);
+/* The descriptors that are an SDK's region. */
+bool fw_list_regions(uint32_t pid, fw_id_list *fds);
+
+/* The one live process of this name. */
+bool fw_find_process(const char *name, uint32_t *pid, fw_error *err);
+/* Leaves the number if the user has no name. */
+void fw_process_user(uint32_t pid, char *name, size_t capacity);

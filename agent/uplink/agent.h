@@ -1,0 +1,38 @@
+/* An agent on a libuv loop: its connection, its recordings and their uploads, and the orders that
+ * the server gives. It never runs a program on a server's order. */
+#pragma once
+#include "recorder/recorder.h"
+#include "uplink/connection.h"
+
+typedef struct fw_agent fw_agent;
+
+#define FW_DEFAULT_SPOOL_BYTES (UINT64_C(2) << 30)
+
+typedef struct {
+    fw_connection_options connection;
+    const char *spool_directory; /* NULL for one under the user's state directory. */
+    uint64_t spool_bytes;        /* For each recording; 0 for the default. */
+    /* Called from the loop when the status may have changed. It may close the agent. */
+    void (*on_change)(void *context);
+    void *context;
+} fw_agent_options;
+
+typedef struct {
+    bool connected;
+    size_t uploads;  /* Recordings that are running, or not yet safe on the server. */
+    bool all_opened; /* The server knows of each of them. */
+    uint64_t spooled_bytes;
+    fw_recorder_status recording; /* Of the last one started here. */
+    fw_error failure;             /* Empty, unless the agent can do no more. */
+} fw_agent_status;
+
+/* The options' text must outlive the agent. NULL on failure, with `err` set. */
+fw_agent *fw_agent_open(uv_loop_t *loop, const fw_agent_options *options, fw_error *err);
+/* What is not yet safe on the server stays in the spool. It frees itself. */
+void fw_agent_close(fw_agent *agent);
+
+bool fw_agent_record(fw_agent *agent, uint64_t recording, const fw_record_options *options,
+                     fw_error *err);
+/* Stops every recording, and takes no more orders. Uploads go on. */
+void fw_agent_wind_down(fw_agent *agent);
+fw_agent_status fw_agent_get_status(const fw_agent *agent);

@@ -1,0 +1,70 @@
+#include "uplink/orders.h"
+
+#include "base/log.h"
+#include "model/limits.h"
+#include "system/process.h"
+#include "wire/control.pb-c.h"
+
+typedef struct {
+    Fw__RunningProcess message; /* First, so that freeing it frees the rest. */
+    char name[FW_THREAD_NAME_BYTES], user[64];
+} listed_process;
+
+static void list_processes(Fw__Reply *reply) {
+    fw_id_list pids = {0}, regions = {0};
+    fw_list_pids(&pids);
+    reply->processes = fw_alloc(pids.count * sizeof(void *));
+    for (size_t i = 0; i < pids.count; i++) {
+        fw_process_status status;
+        if (!fw_process_status_of(pids.items[i], &status) || status.is_kernel || status.is_zombie)
+            continue;
+        listed_process *process = fw_alloc(sizeof *process);
+        fw_process_name(&status, process->name);
+        fw_process_user(status.pid, process->user, sizeof process->user);
+        fw__running_process__init(&process->message);
+        process->message.pid = status.pid;
+        process->message.name = process->name;
+        process->message.user = process->user;
+        process->message.has_sdk = fw_list_regions(status.pid, &regions) && regions.count;
+        reply->processes[reply->n_processes++] = &process->message;
+    }
+    free(pids.items);
+    free(regions.items);
+}
+
+static bool record(fw_agent *agent, const Fw__Order *order, fw_error *err) {
+    if (!order->recording || order->pid > INT32_MAX || (!order->pid && !*order->process_name))
+        return fw_fail(err, "the order names no process");
+    fw_record_options options = {.pid = (uint32_t)order->pid,
+                                 .process_name = order->process_name,
+                                 .duration_ns = FW_MAX(fw_time_clamp(order->duration_ns), 0),
+                                 .frames = order->frames,
+                                 .lossless = order->lossless,
+                                 .no_kernel = order->no_kernel};
+    if (!fw_agent_record(agent, order->recording, &options, err))
+        return false;
+    fw_recorder_status game = fw_agent_get_status(agent).recording;
+    fw_log("recording %s (pid %u) as %s", game.name, game.pid,
+           fw_recording_id_show(order->recording).text);
+    return true;
+}
+
+void fw_take_order(fw_agent *agent, fw_link *link, const fw_message *message) {
+    if (message->type != FW_MESSAGE_LIST_PROCESSES && message->type != FW_MESSAGE_RECORD)
+        return;
+    fw_error err;
+    Fw__Order *order = fw_message_unpack(message, &fw__order__descriptor, &err);
+    if (!order)
+        return;
+    Fw__Reply reply = FW__REPLY__INIT;
+    reply.request = order->request;
+    if (message->type == FW_MESSAGE_LIST_PROCESSES)
+        list_processes(&reply);
+    else if (!record(agent, order, &err))
+        reply.error = err.message;
+    fw_channel_send(link, FW_MESSAGE_REPLY, 0, &reply.base);
+    for (size_t i = 0; i < reply.n_processes; i++)
+        free(reply.processes[i]);
+    free(reply.processes);
+    fw_unpacked_free(order);
+}

@@ -1,0 +1,112 @@
+#include "uplink/upload.h"
+
+#include "wire/control.pb-c.h"
+
+enum { BATCH_BYTES = 256 << 10 };
+
+static void wake(void *context) {
+    uv_async_send(((fw_upload *)context)->wake);
+}
+
+static void spool_message(void *context, const fw_message *message) {
+    fw_spool_append(((fw_upload *)context)->spool, message);
+    wake(context);
+}
+
+static bool has_room(void *context) {
+    return fw_spool_has_room(((fw_upload *)context)->spool);
+}
+
+fw_upload *fw_upload_leftover(fw_spool *spool) {
+    fw_upload *upload = fw_alloc(sizeof *upload);
+    upload->spool = spool;
+    upload->stream = fw_spool_get_status(spool).stream;
+    return upload;
+}
+
+fw_upload *fw_upload_record(fw_spool *spool, const fw_record_options *options, uv_async_t *waker,
+                            fw_error *err) {
+    fw_upload *upload = fw_upload_leftover(spool);
+    upload->wake = waker;
+    fw_recorder_output output = {upload->stream, {spool_message, has_room, upload}, wake};
+    upload->recorder = fw_recorder_start(options, &output, err);
+    if (upload->recorder)
+        return upload;
+    fw_spool_close(spool, true);
+    free(upload);
+    return NULL;
+}
+
+void fw_upload_free(fw_upload *upload) {
+    bool over = fw_upload_is_over(upload);
+    fw_recorder_free(upload->recorder);
+    fw_spool_close(upload->spool, over);
+    free(upload);
+}
+
+void fw_upload_open(fw_upload *upload, const fw_connection *connection) {
+    fw_spool_status spool = fw_spool_get_status(upload->spool);
+    fw_recorder_status game = {0};
+    if (upload->recorder)
+        game = fw_recorder_get_status(upload->recorder);
+    Fw__Open open = FW__OPEN__INIT;
+    open.recording = spool.recording;
+    open.first_sequence = spool.first_sequence;
+    open.clock_offset_ns = fw_connection_clock_offset(connection);
+    open.subject = game.name;
+    upload->is_open = false;
+    fw_channel_send(fw_connection_link(connection), FW_MESSAGE_OPEN, upload->stream, &open.base);
+}
+
+static void take_position(fw_upload *upload, uint16_t type, uint64_t sequence) {
+    if (type == FW_MESSAGE_OPENED) {
+        upload->is_open = upload->was_opened = true;
+        fw_spool_seek(upload->spool, sequence + 1);
+    } else if (sequence > upload->acknowledged) {
+        upload->acknowledged = sequence;
+        fw_spool_release(upload->spool, sequence);
+    }
+}
+
+static void give_up(fw_upload *upload, const char *reason) {
+    fw_error_set(&upload->failure, "%s", *reason ? reason : "the server refused it");
+    upload->is_open = false;
+    if (upload->recorder)
+        fw_recorder_stop(upload->recorder);
+}
+
+void fw_upload_take(fw_upload *upload, const fw_message *message) {
+    fw_error err;
+    if (message->type == FW_MESSAGE_OPENED || message->type == FW_MESSAGE_ACK) {
+        Fw__Position *position = fw_message_unpack(message, &fw__position__descriptor, &err);
+        if (position)
+            take_position(upload, message->type, position->sequence);
+        fw_unpacked_free(position);
+    } else if (message->type == FW_MESSAGE_REFUSAL) {
+        Fw__Refusal *refusal = fw_message_unpack(message, &fw__refusal__descriptor, &err);
+        give_up(upload, refusal ? refusal->reason : err.message);
+        fw_unpacked_free(refusal);
+    } else if (message->type == FW_MESSAGE_STOP && upload->recorder) {
+        fw_recorder_stop(upload->recorder);
+    }
+}
+
+bool fw_upload_send(fw_upload *upload, fw_link *link, fw_buffer *scratch) {
+    fw_error err;
+    if (!upload->is_open)
+        return false;
+    if (!fw_spool_read(upload->spool, BATCH_BYTES, scratch, &err)) {
+        give_up(upload, err.message);
+        return false;
+    }
+    if (scratch->size)
+        fw_link_write(link, scratch->data, scratch->size);
+    return scratch->size != 0;
+}
+
+bool fw_upload_is_over(const fw_upload *upload) {
+    if (upload->recorder && !fw_recorder_get_status(upload->recorder).done)
+        return false;
+    return *upload->failure.message ||
+           upload->acknowledged >= fw_spool_get_status(upload->spool).last_sequence;
+}

@@ -1,0 +1,30 @@
+/* One stream on its way from a spool to the server: opened on each new connection, resumed after
+ * what the server has, and released as that is acknowledged. So nothing is lost or sent twice. */
+#pragma once
+#include "recorder/recorder.h"
+#include "uplink/connection.h"
+#include "uplink/spool.h"
+
+typedef struct {
+    fw_spool *spool;
+    fw_recorder *recorder; /* NULL for what an earlier agent left. */
+    uv_async_t *wake;      /* Sent when there is more to upload. */
+    uint64_t stream;
+    bool is_open, was_opened;
+    uint64_t acknowledged;
+    fw_error failure; /* Empty unless the stream can never be delivered. */
+} fw_upload;
+
+/* NULL on failure, with `err` set. */
+fw_upload *fw_upload_record(fw_spool *spool, const fw_record_options *options, uv_async_t *wake,
+                            fw_error *err);
+fw_upload *fw_upload_leftover(fw_spool *spool);
+/* Stops its recorder. Its spool stays on disk unless all of it was delivered or it failed. */
+void fw_upload_free(fw_upload *upload);
+
+void fw_upload_open(fw_upload *upload, const fw_connection *connection);
+/* A message from the server that names this stream. */
+void fw_upload_take(fw_upload *upload, const fw_message *message);
+/* Sends a batch; false if there was nothing to send. */
+bool fw_upload_send(fw_upload *upload, fw_link *link, fw_buffer *scratch);
+bool fw_upload_is_over(const fw_upload *upload);
