@@ -1,0 +1,45 @@
+/* The questions that can be asked of a capture. The CLI and the HTTP API both come here, and get
+ * the same bytes. docs/json.md has the shapes. */
+#pragma once
+#include "store/capture.h"
+#include "store/output.h"
+
+typedef enum { FW_AS_JSON, FW_AS_CSV } fw_query_form;
+
+/* Zeroed, it asks for everything, as JSON. Text is borrowed. */
+typedef struct {
+    fw_query_form form;
+    bool has_from, has_to;
+    int64_t from_ns, to_ns; /* From the capture's start. */
+    const char *thread, *name, *kind, *set, *frames_from;
+    bool all;
+    bool summary;
+    uint64_t limit; /* 0 for none. */
+} fw_query_options;
+
+/* An option, by the one name that it has both as `--name` and in a URL's query. */
+typedef struct {
+    const char *name;
+    const char *value; /* What help calls its value; NULL for a switch. */
+    const char *help;
+} fw_query_parameter;
+
+typedef struct fw_query_context fw_query_context;
+
+typedef struct {
+    const char *name;
+    const fw_query_parameter *const *parameters; /* Ends with NULL. */
+    bool json_lines;                             /* An object on each line, not one value. */
+    bool (*run)(fw_query_context *context, fw_error *err);
+} fw_query;
+
+/* NULL if there is none of that name: info, threads, board, frames, stats, events. */
+const fw_query *fw_query_find(const char *name);
+
+/* Fails if the query has no such parameter or the value is bad. A switch takes NULL, "" or "1". */
+bool fw_query_set(const fw_query *query, fw_query_options *options, const char *parameter,
+                  const char *value, fw_error *err);
+
+/* Options that do not fit the capture, such as a thread that it lacks, fail before any write. */
+bool fw_query_run(const fw_query *query, fw_capture *capture, const fw_query_options *options,
+                  const fw_output *output, fw_error *err);
