@@ -1,0 +1,40 @@
+// What a test may lack. Without it the test skips visibly; under CI it fails.
+//
+//   if (!needs(t, "tracefs", "doom")) return;
+//
+// A need is one of those below, or else the name of a program.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+
+export const DOOM = "/usr/games/chocolate-doom";
+export const DOOM_DATA = "/usr/share/games/doom/freedoom1.wad";
+/** Options for a process of an ordinary user. It needs "root", and files that all can read. */
+export const NOBODY = { uid: 65534, gid: 65534 };
+
+const works = (...command) => spawnSync(command[0], command.slice(1)).status === 0;
+const hasProgram = (name) => works("sh", "-c", 'command -v "$0"', name);
+const isRoot = () => process.getuid() === 0;
+const canMountTracefs = () =>
+  works("unshare", "-m", "mount", "-t", "tracefs", "none", "/sys/kernel/tracing");
+
+const checks = {
+  root: isRoot,
+  tracefs: () => isRoot() && (existsSync("/sys/kernel/tracing/instances") || canMountTracefs()),
+  uprobes: () => isRoot() && existsSync("/sys/bus/event_source/devices/uprobe"),
+  "network namespaces": () => works("unshare", "-n", "true"),
+  "pid namespaces": () => works("unshare", "-pf", "--mount-proc", "true"),
+  doom: () => existsSync(DOOM) && existsSync(DOOM_DATA) && hasProgram("Xvfb"),
+};
+
+export const has = (need) => (checks[need] ?? hasProgram)(need);
+
+export function skip(t, reason) {
+  if (process.env.CI) throw new Error(`this test may not be skipped under CI: ${reason}`);
+  t.skip(reason);
+}
+
+export function needs(t, ...wanted) {
+  const missing = wanted.filter((need) => !has(need));
+  if (missing.length) skip(t, `needs ${missing.join(", ")}`);
+  return !missing.length;
+}
