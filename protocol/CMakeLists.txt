@@ -8,9 +8,11 @@ foreach(name stream control)
   list(APPEND messages ${generated}/wire/${name}.pb-c.c)
 endforeach()
 set_source_files_properties(${messages} PROPERTIES COMPILE_OPTIONS -w)
+add_custom_target(fw_messages DEPENDS ${messages})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(fw_protocol STATIC ${sources} ${messages})
+add_dependencies(fw_protocol fw_messages)
 target_include_directories(fw_protocol PUBLIC .)
 target_include_directories(fw_protocol SYSTEM PUBLIC ${generated})
 target_link_libraries(fw_protocol

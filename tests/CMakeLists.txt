@@ -1,0 +1,40 @@
+# Tests are found by name, so adding one needs no change here. docs/developing.md has the layout.
+foreach(folder games bench)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
+add_library(fw_test_support STATIC ${helpers})
+target_include_directories(fw_test_support PUBLIC .)
+target_compile_definitions(fw_test_support PUBLIC FW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(fw_test_support PUBLIC fw_server fw_agent PkgConfig::cmocka)
+
+# unit/protocol/text_test.c is the program and the test protocol_text_test.
+file(GLOB_RECURSE units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*_test.c)
+foreach(file ${units})
+  string(REGEX REPLACE "\\.c$" "" name ${file})
+  string(MAKE_C_IDENTIFIER ${name} name)
+  add_executable(${name} unit/${file})
+  target_link_libraries(${name} PRIVATE fw_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+endforeach()
+
+if(FRAMEWAKE_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzz.c)
+  foreach(file ${fuzzers})
+    get_filename_component(name ${file} NAME_WE)
+    string(REGEX REPLACE "_fuzz$" "" subject ${name})
+    add_executable(${name} ${file})
+    target_link_libraries(${name} PRIVATE fw_test_support)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DFUZZER=$<TARGET_FILE:${name}>
+             -DCORPUS=${CMAKE_CURRENT_BINARY_DIR}/corpus/${subject}
+             -DSEEDS=${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds/${subject}
+             -P ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/briefly.cmake)
+    set_tests_properties(${name} PROPERTIES LABELS fuzz TIMEOUT 300)
+  endforeach()
+endif()

@@ -1,0 +1,15 @@
+/* What a libFuzzer target defines, and what it may call. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+/* Optional: the place to make seeds. */
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+
+/* Adds an input to the corpus that the command line names first, if it names one. */
+void fw_fuzz_seed(char **argv, const void *data, size_t size);
+
+/* Ends the run as a crash does, when a property does not hold. */
+#define FW_REQUIRE(condition) ((condition) ? (void)0 : fw_fuzz_fail(#condition, __FILE__, __LINE__))
+_Noreturn void fw_fuzz_fail(const char *condition, const char *file, int line);
