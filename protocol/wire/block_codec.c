@@ -109,7 +109,7 @@ static int64_t split_times(const fw_block *block, fw_buffer *columns) {
 }
 
 /* Each span starts after its parent's finished children, so every number here is a length. */
-static void put_open_spans(const fw_span_stack *open, fw_buffer *out) {
+void fw_put_open_spans(fw_buffer *out, const fw_span_stack *open) {
     fw_put_varint(out, open->count);
     int64_t floor_ns = -FW_MAX_TIME_NS;
     for (size_t i = 0; i < open->count; i++) {
@@ -131,7 +131,7 @@ void fw_block_encode(fw_block_codec *codec, const fw_block *block, fw_buffer *ou
     fw_put_varint(out, block->track);
     fw_put_varint(out, block->kind);
     fw_put_varint(out, block->thread);
-    put_open_spans(&block->open, out);
+    fw_put_open_spans(out, &block->open);
     fw_put_varint(out, block->count);
     fw_put_signed(out, block->count ? block->times[0] : 0);
     fw_put_varint(out, (uint64_t)split_times(block, columns));
@@ -150,8 +150,7 @@ static int64_t read_later_time(fw_reader *r, int64_t from_ns) {
     return from_ns;
 }
 
-/* Returns the earliest time at which one of them may end. */
-static int64_t read_open_spans(fw_reader *r, fw_span_stack *open) {
+int64_t fw_read_open_spans(fw_reader *r, fw_span_stack *open) {
     open->count = 0;
     int64_t floor_ns = -FW_MAX_TIME_NS;
     for (uint32_t left = fw_read_up_to(r, FW_MAX_DEPTH); left && !r->failed; left--) {
@@ -257,7 +256,7 @@ static const char *decode(fw_block_codec *codec, fw_reader *r, fw_block *block) 
     block->track = fw_read_up_to(r, FW_MAX_ID);
     block->kind = (fw_track_kind)fw_read_up_to(r, UINT8_MAX);
     block->thread = fw_read_up_to(r, FW_MAX_ID);
-    int64_t floor_ns = read_open_spans(r, &block->open);
+    int64_t floor_ns = fw_read_open_spans(r, &block->open);
     size_t count = fw_read_up_to(r, FW_MAX_BLOCK_EVENTS);
     int64_t first_ns = fw_read_signed(r);
     int64_t unit = fw_read_up_to(r, 1000000000);
