@@ -49,6 +49,7 @@ if(FRAMEWAKE_TOOLS)
   add_subdirectory(agent/demo)
   add_subdirectory(server)
   add_subdirectory(client-cli)
+  install(FILES LICENSE TYPE DOC)
 endif()
 
 if(FRAMEWAKE_TESTS)

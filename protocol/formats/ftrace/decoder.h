@@ -20,5 +20,5 @@ fw_ftrace_decoder *fw_ftrace_decoder_new(const fw_ftrace_decoder_options *option
 void fw_ftrace_decoder_free(fw_ftrace_decoder *decoder);
 
 void fw_ftrace_decode(fw_ftrace_decoder *decoder, const fw_ftrace_event *event);
-/* `count` events were lost on this CPU, between its last event and `time_ns`. */
-void fw_ftrace_lost(fw_ftrace_decoder *decoder, uint32_t cpu, int64_t time_ns, uint64_t count);
+/* `count` events were lost on the CPU of this number, between its last event and `time_ns`. */
+void fw_ftrace_lost(fw_ftrace_decoder *decoder, uint32_t number, int64_t time_ns, uint64_t count);
