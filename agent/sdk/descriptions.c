@@ -9,6 +9,8 @@ typedef struct {
     size_t sizes[PARTS];
 } wanted;
 
+uint64_t fw_sdk_stamp;
+
 static fw_region_description *entry_at(fw_region *region, uint32_t token) {
     return (fw_region_description *)&region->descriptions[token];
 }
@@ -63,6 +65,8 @@ static uint32_t intern(fw_region *region, wanted w) {
 
 void fw_sdk_init_descriptions(fw_region *region, const fw_region *parent) {
     if (!parent) {
+        uint64_t unique = ((uint64_t)fw_now() ^ (uintptr_t)region) * UINT64_C(0x9e3779b97f4a7c15);
+        FW_STORE(fw_sdk_stamp, (unique >> 32 | 1) << 32, RELAXED);
         region->header.description_words_used = FW_TOKEN_OVERFLOW;
         intern(region, (wanted){.parts = {"(too many names)"}});
         return;
@@ -81,10 +85,10 @@ static uint32_t describe(wanted w) {
 }
 
 uint32_t fw_sdk_site_token(fw_call_site_ *site) {
-    uint32_t token = FW_LOAD(site->token, ACQUIRE);
+    uint32_t token = fw_sdk_known_token(site);
     if (!token) {
         token = describe((wanted){{site->name, site->file, site->category}, site->line});
-        FW_STORE(site->token, token, RELEASE);
+        FW_STORE(site->token, FW_LOAD(fw_sdk_stamp, RELAXED) | token, RELEASE);
     }
     return token;
 }

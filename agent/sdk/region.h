@@ -2,6 +2,7 @@
  * Games keep the SDK that they were built with, so a released layout never changes: a new one gets
  * a new version, and agents go on reading the old. */
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 
 #define FW_REGION_NAME "framewake"
@@ -122,6 +123,8 @@ typedef struct {
 #define FW_CHUNKS_OFFSET ((sizeof(fw_region) + 0xffff) & ~(size_t)0xffff)
 
 _Static_assert(sizeof(fw_region_header) == 256 && sizeof(fw_ring) == 256, "the layout is fixed");
+_Static_assert(offsetof(fw_region, descriptions) == 1794320 && FW_CHUNKS_OFFSET == 10223616,
+               "the layout is fixed");
 
 /* A record starts with a word of 40 bits of ticks above a token of 24. The token is FW_TOKEN_END,
  * or a description's (which begins a zone), or FW_TOKEN_OP | payload words << 8 | operation. */

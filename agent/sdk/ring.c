@@ -46,8 +46,9 @@ fw_ring *fw_sdk_own_ring(fw_region *region) {
         uint32_t used = FW_LOAD(region->header.rings_used, RELAXED);
         while (used <= i && !FW_SWAP_IF(region->header.rings_used, used, i + 1)) {
         }
-        fw_sdk_watch_thread_exit();
-        return fw_sdk_ring = ring;
+        fw_sdk_ring = ring;
+        fw_sdk_watch_thread_exit(); /* It may call an allocator that has zones. */
+        return ring;
     }
     return NULL;
 }
@@ -186,7 +187,8 @@ static bool write_to(fw_region *region, fw_ring *ring, const fw_record *record) 
     bool dropping = ring->state & FW_RING_DROPPING;
     if ((dropping && must_drop(region, ring, record->class)) ||
         !make_room(region, ring, PREAMBLE_WORDS + words_of(record), essential)) {
-        drop(region, ring, record->class);
+        if (FW_LOAD(region->header.gate, RELAXED) == ring->epoch) /* Else it is past the end. */
+            drop(region, ring, record->class);
         return false;
     }
     uint64_t now = read_ticks(region);

@@ -49,6 +49,9 @@ void fw_sdk_thread_exit(void);
 /* descriptions.c */
 void fw_sdk_init_descriptions(fw_region *region, const fw_region *parent);
 uint32_t fw_sdk_site_token(fw_call_site_ *site);
+/* A call site in a C++ inline function is shared between libraries, and so between copies of the
+ * SDK. It keeps its token under the stamp of the copy that gave it. */
+extern uint64_t fw_sdk_stamp;
 
 /* meta.c */
 void fw_sdk_init_meta(fw_region *region, const fw_region *parent);
@@ -89,6 +92,12 @@ uint32_t fw_sdk_take_chunk(fw_region *region, fw_pool_kind kind);
 bool fw_sdk_has_chunk(fw_region *region);
 
 #pragma GCC visibility pop
+
+/* 0 if the site has none from this copy. */
+static inline uint32_t fw_sdk_known_token(const fw_call_site_ *site) {
+    uint64_t token = FW_LOAD(site->token, ACQUIRE) ^ FW_LOAD(fw_sdk_stamp, RELAXED);
+    return token >> 32 ? 0 : (uint32_t)token;
+}
 
 static inline size_t fw_sdk_text_bytes(const char *text, size_t limit) {
     return text ? strnlen(text, limit) : 0;

@@ -10,11 +10,17 @@ static const uint32_t gate_unset = FW_GATE_UNSET, gate_closed = 0;
 const uint32_t *fw_gate_ = &gate_unset;
 uint64_t *fw_sdk_chunks;
 
-static uint32_t progress = NOT_STARTED;
+static uint32_t progress = NOT_STARTED, starting_tid;
 static fw_region *region, *parent_region;
 static size_t region_bytes;
 static char forking_thread_name[FW_SHORT_NAME_BYTES];
 static uint32_t forking_tid;
+
+static unsigned unit_bits(char unit) {
+    static const char units[] = "kmg";
+    const char *found = strchr(units, unit | 0x20);
+    return found ? 10 * (unsigned)(found - units + 1) : 0;
+}
 
 static uint32_t pooled_chunks(void) {
     const char *text = getenv("FRAMEWAKE_BUFFER");
@@ -23,11 +29,7 @@ static uint32_t pooled_chunks(void) {
     uint64_t number = 0;
     for (; *text >= '0' && *text <= '9'; text++)
         number = number >> 32 ? number : number * 10 + (uint64_t)(*text - '0');
-    int unit = *text | 0x20;
-    uint64_t bytes = (number >> 31 ? (uint64_t)1 << 31 : number) << (unit == 'k'   ? 10
-                                                                     : unit == 'm' ? 20
-                                                                     : unit == 'g' ? 30
-                                                                                   : 0);
+    uint64_t bytes = (number >> 31 ? (uint64_t)1 << 31 : number) << unit_bits(*text);
     uint64_t chunks = bytes / FW_CHUNK_BYTES;
     if (chunks < FW_MIN_POOLED_CHUNKS)
         return FW_MIN_POOLED_CHUNKS;
@@ -74,11 +76,16 @@ static void set_up(void) {
 fw_region *fw_sdk_region(void) {
     uint32_t seen = FW_LOAD(progress, ACQUIRE);
     if (seen == NOT_STARTED && FW_SWAP_IF(progress, seen, STARTING)) {
+        FW_STORE(starting_tid, fw_sdk_tid(), RELAXED);
         set_up();
         FW_STORE(progress, DONE, RELEASE);
     }
-    while (FW_LOAD(progress, ACQUIRE) != DONE)
+    while (FW_LOAD(progress, ACQUIRE) != DONE) {
+        /* Set-up has called the game's allocator, and that has zones. */
+        if (FW_LOAD(starting_tid, RELAXED) == fw_sdk_tid())
+            return NULL;
         fw_sdk_sleep_us(100);
+    }
     return region;
 }
 

@@ -32,7 +32,7 @@ __attribute__((noinline)) static void end_slowly(uint32_t gate) {
 }
 
 uint32_t fw_begin_(fw_call_site_ *site, uint32_t gate) {
-    uint32_t token = FW_LOAD(site->token, ACQUIRE);
+    uint32_t token = fw_sdk_known_token(site);
     if (RARELY(!token || !try_append(token, gate)))
         return begin_slowly(site);
     return gate;

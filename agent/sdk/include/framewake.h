@@ -147,7 +147,7 @@ extern "C" {
 typedef struct {
     const char *name, *file, *category;
     uint32_t line;
-    uint32_t token;
+    uint64_t token;
 } fw_call_site_;
 
 extern const uint32_t *fw_gate_;
@@ -264,7 +264,7 @@ static inline void fw_scope_end_(const uint32_t *gate) {
 
 #ifdef __cplusplus
 extern "C++" {
-constexpr bool fw_is_constant_(const char *) {
+constexpr bool fw_is_constant_(const char * /*text*/) {
     return true;
 }
 
