@@ -76,6 +76,9 @@ static _Noreturn void run_child(const child_plan *plan, char *const *command, in
     static const int ours[] = {SIGPIPE, SIGXFSZ, SIGINT, SIGTERM};
     for (size_t i = 0; i < FW_COUNT(ours); i++)
         signal(ours[i], SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     char byte;
     if (read(go, &byte, 1) != 1)
         _exit(127);

@@ -88,6 +88,21 @@ uint32_t fw_process_of_thread(uint32_t tid) {
     return pid;
 }
 
+uint32_t fw_inner_tid(uint32_t tid) {
+    static const char label[] = "\nNSpid:";
+    fw_buffer status = {0};
+    char *rest =
+        fw_proc_read(tid, "status", &status) ? strstr(fw_buffer_text(&status), label) : NULL;
+    uint32_t inner = 0;
+    if (rest) {
+        (void)strtoul(rest + strlen(label), &rest, 10);
+        while (*rest == '\t')
+            inner = (uint32_t)strtoul(rest + 1, &rest, 10);
+    }
+    fw_buffer_free(&status);
+    return inner;
+}
+
 static void add_if_number(void *list, const char *name) {
     uint64_t number;
     if (fw_parse_count(name, INT32_MAX, &number))

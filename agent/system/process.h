@@ -18,6 +18,8 @@ bool fw_process_status_of(uint32_t pid, fw_process_status *status);
 void fw_process_name(const fw_process_status *status, char name[FW_THREAD_NAME_BYTES]);
 /* 0 if the thread is gone. */
 uint32_t fw_process_of_thread(uint32_t tid);
+/* The id by which a thread knows itself, if it is in a pid namespace inside ours; otherwise 0. */
+uint32_t fw_inner_tid(uint32_t tid);
 /* The first line of /proc/PID/task/TID/`file`. */
 bool fw_thread_read(uint32_t pid, uint32_t tid, const char *file, fw_buffer *out);
 

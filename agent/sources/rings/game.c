@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "system/process.h"
+
 enum {
     /* A thread that was running before we attached has no more zones open than this. */
     PLAUSIBLE_DEPTH = 64,
@@ -30,9 +32,30 @@ static void warn_about(fw_game *game, const fw_game_thread *thread, const char *
                   thread->thread->tid, what);
 }
 
+uint64_t fw_game_outer_tid(fw_game *game, uint32_t tid) {
+    if (!game->has_own_tids || !tid)
+        return tid;
+    uint64_t outer = fw_map_number(&game->outer_tids, tid);
+    if (outer && fw_inner_tid((uint32_t)outer) == tid)
+        return outer;
+    fw_map_free(&game->outer_tids);
+    fw_id_list tids = {0};
+    fw_list_tids(game->target->pid, &tids);
+    for (size_t i = 0; i < tids.count; i++) {
+        uint32_t inner = fw_inner_tid(tids.items[i]);
+        if (inner)
+            fw_map_set_number(&game->outer_tids, inner, tids.items[i]);
+    }
+    free(tids.items);
+    outer = fw_map_number(&game->outer_tids, tid);
+    /* One that has ended already gets a number that no other thread has. */
+    return outer ? outer : (UINT64_C(1) << 32) + tid;
+}
+
 fw_game_thread *fw_game_join(fw_game *game, uint32_t tid, int64_t time_ns, const char *name) {
     fw_thread_table *table = &game->scene->threads;
-    fw_thread *entry = fw_thread_at(table, game->target->process, tid, time_ns, name);
+    fw_thread *entry =
+        fw_thread_at(table, game->target->process, fw_game_outer_tid(game, tid), time_ns, name);
     fw_game_thread *thread = fw_map_pointer(&game->threads, (uintptr_t)entry);
     if (!thread) {
         thread = fw_alloc(sizeof *thread);
@@ -54,6 +77,8 @@ static void suspend_fiber(fw_game *game, fw_game_thread *thread, int64_t time_ns
 }
 
 void fw_game_part(fw_game *game, fw_game_thread *thread, int64_t time_ns, bool exited) {
+    /* The last ring to leave may be of an unloaded library, which never hears of the exit. */
+    exited = thread->exited |= exited;
     if (--thread->rings)
         return;
     if (exited && thread->own.depth && !game->missed_begins)
@@ -204,5 +229,6 @@ void fw_game_close(fw_game *game, int64_t time_ns) {
     fw_map_free(&game->fibers);
     fw_map_free_all(&game->async_spans);
     fw_map_free(&game->threads);
+    fw_map_free(&game->outer_tids);
     fw_map_free(&game->dynamic_names);
 }

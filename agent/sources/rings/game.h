@@ -17,12 +17,15 @@ typedef struct {
     fw_lane *lane; /* Its own, or its fiber's. */
     fw_game_fiber *fiber;
     unsigned rings; /* How many it writes to. */
+    bool exited;
     unsigned stray_ends;
 } fw_game_thread;
 
 typedef struct {
     fw_scene *scene;
     fw_target *target;
+    bool has_own_tids; /* It is in a pid namespace inside ours. */
+    fw_map outer_tids; /* By its own. */
     fw_map threads, fibers, async_spans;
     fw_map dynamic_names; /* Description ids, by their text. */
     /* Some beginnings were never seen, so an end or a tag without one is no mistake. */
@@ -36,6 +39,8 @@ void fw_game_close(fw_game *game, int64_t time_ns);
 /* After each poll: lets go of idle fibers if there are many, and reports what was refused. */
 void fw_game_tidy(fw_game *game, int64_t time_ns);
 
+/* Our id for the thread that the game knows by this one. */
+uint64_t fw_game_outer_tid(fw_game *game, uint32_t tid);
 /* A ring begins to speak for a thread, and stops. */
 fw_game_thread *fw_game_join(fw_game *game, uint32_t tid, int64_t time_ns, const char *name);
 void fw_game_part(fw_game *game, fw_game_thread *thread, int64_t time_ns, bool exited);

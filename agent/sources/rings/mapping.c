@@ -57,6 +57,7 @@ static fw_map_result map_and_lock(fw_mapping *mapping, fw_error *err) {
     struct stat status;
     if (seals < 0 || (seals & needed) != needed || fstat(mapping->fd, &status) != 0)
         return FW_MAP_NOT_READY;
+    mapping->inode = status.st_ino;
     size_t bytes = (size_t)status.st_size;
     if (bytes < sizeof(fw_region_header))
         return refuse(err, "its SDK's shared memory is too small");
@@ -136,8 +137,7 @@ uint32_t fw_ring_run_end(fw_mapping *mapping, fw_ring_place *place) {
             return chunk * FW_CHUNK_WORDS + used;
         mapping->hops_left--;
         place->position = next * FW_CHUNK_WORDS;
-        /* In this order, an agent killed between the two leaks a chunk and never frees one twice.
-         */
+        /* In this order, an agent killed in between leaks a chunk and never frees one twice. */
         fw_ring_save(mapping, place);
         give_back(mapping, chunk);
     }

@@ -7,6 +7,7 @@
 
 typedef struct {
     int fd; /* -1 for memory that is not mapped here. */
+    uint64_t inode;
     fw_region *shared;
     const uint64_t *words; /* Of the chunks. */
     size_t bytes;

@@ -19,7 +19,8 @@ static void take_thread_names(fw_region_reader *reader) {
     fw_thread_table *table = &reader->game->scene->threads;
     for (uint32_t i = 0, rings = fw_mapping_rings(&reader->mapping); i < rings; i++) {
         const fw_ring *ring = &reader->mapping.shared->rings[i];
-        fw_thread *thread = fw_thread_find(table, FW_LOAD(ring->owner_tid, ACQUIRE), fw_host_ns());
+        uint64_t tid = fw_game_outer_tid(reader->game, FW_LOAD(ring->owner_tid, ACQUIRE));
+        fw_thread *thread = fw_thread_find(table, tid, fw_host_ns());
         char name[sizeof ring->name + 1] = {0};
         memcpy(name, ring->name, sizeof ring->name);
         if (thread && thread->process == reader->game->target->process)
@@ -51,6 +52,11 @@ static inline int64_t believable(int64_t ns, int64_t earliest_ns, int64_t latest
 int64_t fw_reader_time(const fw_region_reader *reader, uint64_t ticks) {
     return believable(fw_tick_clock_ns(reader->clock, ticks), reader->attached_ns,
                       reader->latest_ns, reader->horizon_ns);
+}
+
+uint64_t fw_reader_loss(const fw_region_reader *reader, uint64_t count) {
+    uint64_t one_a_nanosecond = (uint64_t)(reader->latest_ns - reader->attached_ns);
+    return FW_MIN(count, one_a_nanosecond);
 }
 
 static inline uint64_t ticks_of(uint64_t word, uint64_t base_ticks) {
@@ -212,7 +218,7 @@ static void take_header(fw_region_reader *reader, int64_t previous_horizon_ns) {
             reader->rings.items[i]->place.cursor != reader->rings.items[i]->place.position;
     if (has_records && FW_LOAD(header->whole_epoch, ACQUIRE) != reader->mapping.epoch)
         reader->game->missed_begins = true;
-    uint64_t lost = FW_LOAD(header->lost_without_ring, RELAXED);
+    uint64_t lost = fw_reader_loss(reader, FW_LOAD(header->lost_without_ring, RELAXED));
     if (lost > reader->lost_without_ring) {
         fw_sink_gap(reader->game->scene->sink,
                     &(fw_gap){0, FW_MAX(previous_horizon_ns, reader->attached_ns),
@@ -271,6 +277,7 @@ bool fw_read_regions(fw_region_reader *const *readers, size_t count, int64_t hor
         int64_t own_limit_ns = FW_MAX(FW_MIN(other_ns, reader->horizon_ns), queued_ns);
         advance(reader, ring, own_limit_ns,
                 FW_MIN(own_limit_ns, fw_heap_next_time(&reader->by_time)));
+        /* The record that was queued is always due, unless the game has rewritten it since. */
         ring->place.broken |= ring->place.position == before;
     }
     bool busy = false;

@@ -10,6 +10,7 @@ typedef struct {
     fw_ring_place place;
     uint64_t base_ticks;
     fw_game_thread *thread; /* NULL between threads, and before this epoch's first. */
+    uint32_t tid;           /* As the game knows it. */
     uint64_t lost_reported;
     bool damage_reported;
     struct {
@@ -23,6 +24,7 @@ typedef struct {
 typedef struct {
     fw_game *game;
     fw_mapping mapping;
+    bool unmapped; /* By the game. */
     const fw_tick_clock *clock;
     int64_t attached_ns;
     /* Records up to the horizon are read; one after `latest_ns` has a time that cannot be true. */
@@ -48,6 +50,8 @@ bool fw_read_regions(fw_region_reader *const *readers, size_t count, int64_t hor
 
 /* For records.c. */
 int64_t fw_reader_time(const fw_region_reader *reader, uint64_t ticks);
+/* A count of lost events from the game, cut to what it can have made since we attached. */
+uint64_t fw_reader_loss(const fw_region_reader *reader, uint64_t count);
 /* The description that a token stands for. */
 uint32_t fw_reader_zone_id(fw_region_reader *reader, uint64_t token);
 

@@ -51,7 +51,7 @@ void fw_ring_reader_part(fw_region_reader *reader, fw_ring_reader *ring, int64_t
 void fw_ring_report_loss(fw_region_reader *reader, fw_ring_reader *ring, uint64_t lost,
                          uint64_t first_ticks, uint64_t last_ticks) {
     end_attachment(reader->game, ring, NULL);
-    lost = FW_MAX(lost, ring->lost_reported);
+    lost = FW_MAX(fw_reader_loss(reader, lost), ring->lost_reported);
     fw_sink_gap(reader->game->scene->sink,
                 &(fw_gap){ring->thread ? ring->thread->own.track : 0,
                           fw_reader_time(reader, first_ticks), fw_reader_time(reader, last_ticks),
@@ -68,8 +68,9 @@ static void take_thread(record *r) {
     uint32_t tid = (uint32_t)r->words[1];
     if (r->words[0] != r->reader->mapping.epoch)
         return;
-    if (ring->thread && ring->thread->thread->tid != tid) /* Its THREAD_END was dropped. */
+    if (ring->thread && ring->tid != tid) /* Its THREAD_END was dropped. */
         fw_ring_reader_part(r->reader, ring, r->time_ns, true);
+    ring->tid = tid;
     if (!ring->thread)
         ring->thread = fw_game_join(r->game, tid, r->time_ns, r->name);
     fw_thread_rename(&scene_of(r)->threads, ring->thread->thread, r->name, r->words[2] != 0);

@@ -2,7 +2,9 @@
 #include "sources/source.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/system.h"
@@ -39,6 +41,57 @@ static void *open_source(fw_scene *scene) {
     return source;
 }
 
+/* A region that the game has let go of has its last record, so it goes once it is drained. */
+static bool is_spent(const fw_region_reader *reader) {
+    bool let_go = reader->unmapped || FW_LOAD(reader->mapping.shared->header.unloaded, ACQUIRE);
+    if (!let_go || reader->rings.count < fw_mapping_rings(&reader->mapping))
+        return false;
+    for (size_t i = 0; i < reader->rings.count; i++) {
+        fw_ring_place place = reader->rings.items[i]->place;
+        fw_ring_look(&reader->mapping, &place);
+        if (place.cursor != place.position && !place.broken)
+            return false;
+    }
+    return true;
+}
+
+static bool poll_process(process_rings *process, int64_t horizon_ns) {
+    bool busy = fw_read_regions(process->regions.items, process->regions.count, horizon_ns);
+    size_t kept = 0;
+    for (size_t i = 0; i < process->regions.count; i++) {
+        fw_region_reader *reader = process->regions.items[i];
+        if (is_spent(reader))
+            fw_region_reader_close(reader, horizon_ns);
+        else
+            process->regions.items[kept++] = reader;
+    }
+    process->regions.count = kept;
+    fw_game_tidy(&process->game, horizon_ns);
+    return busy;
+}
+
+static int64_t read_clocks(rings_source *source) {
+    fw_clock_reading now = fw_clock_read();
+    if (source->counter_is_steady)
+        fw_tick_clock_update(&source->counter, now);
+    return now.ns;
+}
+
+/* After exec() a thread is still there, but the zones that it had open are not. */
+static void close_earlier_program(rings_source *source, process_rings *process) {
+    fw_buffer maps = {0};
+    if (process->regions.count && fw_proc_read(process->game.target->pid, "maps", &maps)) {
+        for (size_t i = 0; i < process->regions.count; i++) {
+            fw_region_reader *reader = process->regions.items[i];
+            char inode[32];
+            snprintf(inode, sizeof inode, " %" PRIu64 " ", reader->mapping.inode);
+            reader->unmapped = !strstr(fw_buffer_text(&maps), inode);
+        }
+        poll_process(process, read_clocks(source));
+    }
+    fw_buffer_free(&maps);
+}
+
 static void deny(rings_source *source, process_rings *process) {
     if (!process->denied)
         fw_scene_lacks(source->scene, "the SDK's zones");
@@ -52,6 +105,7 @@ static bool attach(rings_source *source, process_rings *process, uint32_t fd, fw
     struct stat status;
     if (stat(path, &status) != 0 || fw_map_number(&process->seen_inodes, status.st_ino))
         return true;
+    close_earlier_program(source, process);
     fw_mapping mapping;
     fw_map_result result = FW_MAP_REFUSED;
     if (process->regions.count < MAX_REGIONS)
@@ -87,7 +141,8 @@ static bool find_regions(rings_source *source, process_rings *process, fw_error 
 static bool add_target(void *context, fw_target *target, fw_error *err) {
     rings_source *source = context;
     process_rings *process = fw_alloc(sizeof *process);
-    process->game = (fw_game){.scene = source->scene, .target = target};
+    process->game = (fw_game){
+        .scene = source->scene, .target = target, .has_own_tids = fw_inner_tid(target->pid) != 0};
     fw_map_set_pointer(&source->by_pid, target->pid, process);
     return find_regions(source, process, err);
 }
@@ -101,44 +156,13 @@ static void scan(void *context) {
     }
 }
 
-/* A library that was unloaded has written its last, so its region goes once it is drained. */
-static bool is_spent(const fw_region_reader *reader) {
-    if (!FW_LOAD(reader->mapping.shared->header.unloaded, ACQUIRE) ||
-        reader->rings.count < fw_mapping_rings(&reader->mapping))
-        return false;
-    for (size_t i = 0; i < reader->rings.count; i++) {
-        fw_ring_place place = reader->rings.items[i]->place;
-        fw_ring_look(&reader->mapping, &place);
-        if (place.cursor != place.position && !place.broken)
-            return false;
-    }
-    return true;
-}
-
-static bool poll_process(process_rings *process, int64_t horizon_ns) {
-    bool busy = fw_read_regions(process->regions.items, process->regions.count, horizon_ns);
-    size_t kept = 0;
-    for (size_t i = 0; i < process->regions.count; i++) {
-        fw_region_reader *reader = process->regions.items[i];
-        if (is_spent(reader))
-            fw_region_reader_close(reader, horizon_ns);
-        else
-            process->regions.items[kept++] = reader;
-    }
-    process->regions.count = kept;
-    fw_game_tidy(&process->game, horizon_ns);
-    return busy;
-}
-
 static bool poll_source(void *context, bool flush) {
     (void)flush;
     rings_source *source = context;
-    fw_clock_reading now = fw_clock_read();
-    if (source->counter_is_steady)
-        fw_tick_clock_update(&source->counter, now);
+    int64_t horizon_ns = read_clocks(source);
     bool busy = false;
     FW_MAP_EACH(slot, &source->by_pid) {
-        busy |= poll_process(slot->pointer, now.ns);
+        busy |= poll_process(slot->pointer, horizon_ns);
     }
     return busy;
 }

@@ -79,8 +79,7 @@ static void sample_target(threads_source *source, const fw_target *target, bool 
         sample_thread(source, target, source->tids.items[i], first);
 }
 
-/* Retires the threads of `target`, or with NULL those not seen since `time_ns`, which have ended.
- */
+/* Retires the threads of `target`; or with NULL, those that have not been seen since `time_ns`. */
 static void retire_some(threads_source *source, const fw_target *target, int64_t time_ns) {
     FW_ARRAY(sampled *) leaving = {0};
     FW_MAP_EACH(slot, &source->by_tid) {
@@ -133,9 +132,11 @@ static void stop(void *context) {
 static void remove_target(void *context, const fw_target *target, int64_t time_ns) {
     threads_source *source = context;
     retire_some(source, target, time_ns);
+    size_t kept = 0;
     for (size_t i = 0; i < source->targets.count; i++)
-        if (source->targets.items[i] == target)
-            source->targets.items[i] = source->targets.items[--source->targets.count];
+        if (source->targets.items[i] != target)
+            source->targets.items[kept++] = source->targets.items[i];
+    source->targets.count = kept;
 }
 
 static void close_source(void *context) {
