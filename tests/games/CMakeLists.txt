@@ -1,2 +1,38 @@
-add_executable(counted counted.c)
-target_link_libraries(counted PRIVATE framewake::sdk)
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+function(add_game name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE Threads::Threads ${ARGN})
+endfunction()
+
+add_game(counted counted.c framewake::sdk)
+add_game(scenes scenes.c framewake::sdk)
+add_game(faulty faulty.c framewake::sdk)
+target_include_directories(faulty PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk)
+add_game(presenter presenter.cpp)
+if(NOT FRAMEWAKE_SANITIZE) # A sanitizer has its own calloc().
+  add_game(allocator allocator.c framewake::sdk)
+endif()
+
+configure_file(macros.c macros.cpp COPYONLY)
+set(macros_as_cxx ${CMAKE_CURRENT_BINARY_DIR}/macros.cpp)
+add_game(macros-c macros.c framewake::sdk)
+add_game(macros-cxx ${macros_as_cxx} framewake::sdk)
+add_game(macros-shared macros.c framewake::sdk_shared)
+add_game(macros-c-disabled macros.c)
+add_game(macros-cxx-disabled ${macros_as_cxx})
+foreach(game macros-c-disabled macros-cxx-disabled)
+  target_compile_definitions(${game} PRIVATE FRAMEWAKE_DISABLE)
+  target_include_directories(${game} PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk/include)
+endforeach()
+set_target_properties(macros-cxx macros-shared macros-c-disabled macros-cxx-disabled
+                      PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_game(plugin-host plugin_host.cpp framewake::sdk ${CMAKE_DL_LIBS})
+set_target_properties(plugin-host PROPERTIES ENABLE_EXPORTS ON)
+add_library(plugin MODULE plugin.cpp)
+target_link_libraries(plugin PRIVATE framewake::sdk)
+set_target_properties(plugin PROPERTIES
+                      PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -1,15 +1,16 @@
 // Drives tests/games/counted.c, whose header lists its commands and events.
 //
 //   const game = await startCounted(t);        a Process; options as in framewake.js
-//   ...attach to game.pid...
-//   await game.do("active", "frames 100");     returns when all are done
+//   const recorder = await attach(t, game);    or attach in another way, and do("active")
+//   await game.do("frames 100");               returns when all are done
 //   await assertCounted(capture, {frames: 100});
 //
 // For a game that something else launched, drive(launcher) adds do() to the launcher's Process.
 import assert from "node:assert/strict";
-import { events, query } from "./framewake.js";
+import { events, query, startRecording } from "./framewake.js";
 import { bin, releaseBin } from "./paths.js";
 import { start } from "./processes.js";
+import { sleep } from "./wait.js";
 
 const ZONES_A_THREAD = 4;
 const IDS_A_FRAME = 3 * ZONES_A_THREAD;
@@ -29,6 +30,14 @@ export async function drive(game) {
 
 export function startCounted(t, options) {
   return drive(start(t, [(options?.release ? releaseBin : bin)("counted")], options));
+}
+
+/** Records it without kernel events, and returns once it knows. */
+export async function attach(t, game, flags = [], options = {}) {
+  const recorder = startRecording(t, ["--no-kernel", "--pid", game.pid, ...flags], options);
+  const active = game.do("active").then(() => true);
+  await recorder.until("the game to be active", () => Promise.race([active, sleep(20)]));
+  return recorder;
 }
 
 function assertRun(what, values, first, count) {

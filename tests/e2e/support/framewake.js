@@ -8,17 +8,21 @@
 //   startRecording(t, flags, options)          the same as a Process with a `file`; its
 //                                              finish() is Ctrl-C, and gives the file
 //
-// Options are those of processes.js, and `release: true` for the optimised build.
+// Options are those of processes.js, and: `release: true` for the optimised build; `under`, a
+// command such as ["unshare", "-n"] to run it under; `program`, another copy of the CLI; `directory`,
+// for the recording.
 import { join } from "node:path";
 import { bin, releaseBin, tempDir } from "./paths.js";
 import { run, runOk, start } from "./processes.js";
 
-const program = (options) => (options?.release ? releaseBin : bin)("framewake");
+function program({ under = [], release, program = (release ? releaseBin : bin)("framewake") } = {}) {
+  return [...under, program];
+}
 
-export const framewake = (args, options) => run([program(options), ...args], options);
+export const framewake = (args, options) => run([...program(options), ...args], options);
 
 async function json(command, capture, flags) {
-  return (await runOk([program(), command, capture, "--json", ...flags])).stdout;
+  return (await runOk([...program(), command, capture, "--json", ...flags])).stdout;
 }
 
 export async function query(command, capture, ...flags) {
@@ -40,8 +44,8 @@ export async function zoneCounts(capture, ...flags) {
 }
 
 export function startRecording(t, flags, options) {
-  const file = join(tempDir(t), "capture.fwc");
-  const recorder = start(t, [program(options), "record", "-o", file, ...flags], options);
+  const file = join(options?.directory ?? tempDir(t), "capture.fwc");
+  const recorder = start(t, [...program(options), "record", "-o", file, ...flags], options);
   const finish = async () => {
     recorder.kill("SIGINT");
     await recorder.succeeded();

@@ -4,23 +4,32 @@
 //
 // A need is one of those below, or else the name of a program.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
 
 export const DOOM = "/usr/games/chocolate-doom";
 export const DOOM_DATA = "/usr/share/games/doom/freedoom1.wad";
 /** Options for a process of an ordinary user. It needs "root", and files that all can read. */
 export const NOBODY = { uid: 65534, gid: 65534 };
 
+const INITIAL_PID_NAMESPACE = "pid:[4026531836]";
+
 const works = (...command) => spawnSync(command[0], command.slice(1)).status === 0;
 const hasProgram = (name) => works("sh", "-c", 'command -v "$0"', name);
 const isRoot = () => process.getuid() === 0;
+export const perfIsOpenToUsers = () =>
+  Number(readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8")) <= 2;
 const canMountTracefs = () =>
   works("unshare", "-m", "mount", "-t", "tracefs", "none", "/sys/kernel/tracing");
 
 const checks = {
   root: isRoot,
-  tracefs: () => isRoot() && (existsSync("/sys/kernel/tracing/instances") || canMountTracefs()),
+  tracefs: () =>
+    isRoot() &&
+    readlinkSync("/proc/self/ns/pid") === INITIAL_PID_NAMESPACE &&
+    (existsSync("/sys/kernel/tracing/instances") || canMountTracefs()),
   uprobes: () => isRoot() && existsSync("/sys/bus/event_source/devices/uprobe"),
+  breakpoints: () =>
+    existsSync("/sys/bus/event_source/devices/breakpoint") && (isRoot() || perfIsOpenToUsers()),
   "network namespaces": () => works("unshare", "-n", "true"),
   "pid namespaces": () => works("unshare", "-pf", "--mount-proc", "true"),
   doom: () => existsSync(DOOM) && existsSync(DOOM_DATA) && hasProgram("Xvfb"),
