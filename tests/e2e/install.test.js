@@ -1,0 +1,72 @@
+// An installed tree, moved elsewhere, used as the manual says.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { record, releaseBuildDir, root, runOk, tempDir, zoneCounts } from "./support/index.js";
+
+const codeIn = (page, language) =>
+  new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``).exec(readFileSync(join(root, page), "utf8"))[1];
+
+function headerExample() {
+  const header = readFileSync(join(root, "agent/sdk/include/framewake.h"), "utf8");
+  return / \* {5}#include[\s\S]*?(?= \* BUILD)/.exec(header)[0].replace(/^ \*/gm, "");
+}
+
+test("an installed tree works after it is moved", async (t) => {
+  const dir = tempDir(t);
+  const prefix = join(dir, "moved");
+  await runOk(["cmake", "--install", releaseBuildDir, "--prefix", join(dir, "installed")]);
+  renameSync(join(dir, "installed"), prefix);
+  const env = { PKG_CONFIG_PATH: join(prefix, "lib/pkgconfig") };
+  const shell = (script) => runOk(["sh", "-ec", script], { cwd: dir, env });
+  const zonesOf = async (part, game) => {
+    const program = join(prefix, "bin/framewake");
+    const { file } = await record(part, ["--no-kernel", "--", join(dir, game)], { program });
+    return zoneCounts(file);
+  };
+  writeFileSync(join(dir, "game.c"), codeIn("docs/sdk.md", "c"));
+  const manualsZones = { Update: 100, step_physics: 100 };
+
+  await t.test("it has the agent alone", () => {
+    assert.ok(existsSync(join(prefix, "bin/framewake-agent")));
+  });
+
+  await t.test("pkg-config builds the manual's example", async (part) => {
+    await shell(codeIn("docs/sdk.md", "sh").split("\n")[0]);
+    assert.deepEqual(await zonesOf(part, "game"), manualsZones);
+  });
+
+  await t.test("the header's example has no warning in C11 or C++11", async (part) => {
+    writeFileSync(join(dir, "example.c"), headerExample());
+    const flags = "-Wall -Wextra -Wpedantic -Wshadow -Werror $(pkg-config --cflags framewake)";
+    await shell(`cc -std=c11 ${flags} -DFRAMEWAKE_DISABLE example.c -o disabled
+      c++ -std=c++11 -Wold-style-cast ${flags} -x c++ -c example.c
+      cc -std=c11 ${flags} example.c $(pkg-config --libs framewake) -o example`);
+    assert.deepEqual(await zonesOf(part, "example"), manualsZones);
+  });
+
+  await t.test("find_package gives the static and the shared library", async (part) => {
+    writeFileSync(
+      join(dir, "CMakeLists.txt"),
+      `cmake_minimum_required(VERSION 3.20)
+      project(game C)
+      add_executable(game game.c)
+      ${codeIn("docs/sdk.md", "cmake")}
+      add_executable(shared game.c)
+      target_link_libraries(shared PRIVATE framewake::sdk_shared)`,
+    );
+    await shell(`cmake -G Ninja -B build -DCMAKE_PREFIX_PATH="${prefix}" . && cmake --build build`);
+    assert.deepEqual(await zonesOf(part, "build/game"), manualsZones);
+    assert.deepEqual(await zonesOf(part, "build/shared"), manualsZones);
+  });
+
+  await t.test("the shared library needs only libc", async () => {
+    const { stdout } = await runOk(["readelf", "-d", join(prefix, "lib/libframewake-shared.so")]);
+    const needed = [...stdout.matchAll(/NEEDED.*\[(.*)\]/g)].map((match) => match[1]);
+    assert.deepEqual(
+      needed.filter((name) => !/^(libc|libpthread|ld-linux)[.-]/.test(name)),
+      [],
+    );
+  });
+});

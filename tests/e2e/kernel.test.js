@@ -1,0 +1,142 @@
+// Context switches, wake-ups and CPU time, and recording with and without privilege.
+import assert from "node:assert/strict";
+import { chmodSync, copyFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import {
+  NOBODY,
+  assertCounted,
+  bin,
+  events,
+  needs,
+  query,
+  record,
+  runOk,
+  startCounted,
+  startRecording,
+  tempDir,
+} from "./support/index.js";
+
+const pingPong = [bin("scenes"), "ping-pong", 100];
+
+/** Options for the CLI, and a game, where an ordinary user can reach them. */
+function publicCopies(t) {
+  const directory = tempDir(t);
+  chmodSync(directory, 0o777);
+  const [program, game] = ["framewake", "counted"].map((name) => {
+    copyFileSync(bin(name), join(directory, name));
+    return join(directory, name);
+  });
+  return { options: { program, directory, cwd: directory }, game };
+}
+
+async function instancesOf(recorder) {
+  const list = 'cd "$0"/instances || { mount -t tracefs none "$0" && cd "$0"/instances; } && ls';
+  const { stdout } = await runOk(["unshare", "-m", "sh", "-c", list, "/sys/kernel/tracing"]);
+  return stdout.split("\n").filter((name) => name.startsWith(`framewake-${recorder.pid}-`));
+}
+
+function assertCpuTime(threads) {
+  const cpuMs = (name) => threads.find((thread) => thread.name === name).cpu_ns / 1e6;
+  // Switches also count the time that interrupts, or a virtual machine's host, took meanwhile.
+  assert.ok(cpuMs("Main") >= 280 && cpuMs("Main") < 600, `Main: ${cpuMs("Main")} ms`);
+  assert.ok(cpuMs("Answerer") < 100, `Answerer: ${cpuMs("Answerer")} ms`);
+}
+
+test("switches and wake-ups say who ran and who woke whom, on the zones' clock", async (t) => {
+  if (!needs(t, "tracefs")) return;
+  const { file } = await record(t, ["--", ...pingPong]);
+  const threads = await query("threads", file);
+  assert.deepEqual(threads.map((thread) => thread.name).sort(), ["Answerer", "Main"]);
+  assertCpuTime(threads);
+  const tidOf = (name) => threads.find((thread) => thread.name === name).tid;
+  const [main, answerer] = [tidOf("Main"), tidOf("Answerer")];
+
+  const all = await events(file);
+  const pings = all.filter((event) => event.name === "Ping");
+  const pingsWith = (wanted) => {
+    const times = all.filter(wanted).map((event) => event.start_ns);
+    const holds = (zone, ns) => ns >= zone.start_ns && ns <= zone.start_ns + zone.duration_ns;
+    return pings.filter((zone) => times.some((ns) => holds(zone, ns))).length;
+  };
+  assert.equal(pings.length, 100);
+  assert.ok(pingsWith((e) => e.kind === "switch" && e.tags.prev_tid === main) >= 95);
+  assert.ok(pingsWith((e) => e.kind === "wakeup" && e.tid === main && e.tags.interrupt) >= 90);
+  const byMain = (e) => e.kind === "wakeup" && e.tid === answerer && e.tags.by_tid === main;
+  assert.ok(pingsWith(byMain) >= 50, `${pingsWith(byMain)}`);
+  assert.equal((await query("info", file)).lost.events, 0);
+});
+
+test("--no-kernel has no switches, and still has CPU time", async (t) => {
+  const { file } = await record(t, ["--no-kernel", "--", ...pingPong]);
+  assert.equal((await query("info", file)).counts.switches, 0);
+  assertCpuTime(await query("threads", file));
+});
+
+test("short threads are the same threads to the kernel and to the SDK", async (t) => {
+  if (!needs(t, "tracefs")) return;
+  const { file } = await record(t, ["--", bin("scenes"), "threads", 500]);
+  const threads = await query("threads", file);
+  assert.equal(threads.length, 501);
+  assert.equal(threads.filter((thread) => thread.zones === 1 && thread.cpu_ns > 0).length, 500);
+});
+
+test("a killed recorder's instance is removed by the next, and a live one's is not", async (t) => {
+  if (!needs(t, "tracefs")) return;
+  const recordOne = async () => {
+    const game = await startCounted(t);
+    const recorder = startRecording(t, ["--pid", game.pid]);
+    await game.do("active");
+    assert.equal((await instancesOf(recorder)).length, 1);
+    return { game, recorder };
+  };
+  const live = await recordOne();
+  const killed = await recordOne();
+  await killed.recorder.stop("SIGKILL");
+  const next = await recordOne();
+  assert.deepEqual(await instancesOf(killed.recorder), []);
+
+  for (const { game, recorder } of [live, next]) {
+    await game.do("frames 20 1000");
+    await assertCounted(await recorder.finish(), { frames: 20 });
+    assert.ok((await query("info", recorder.file)).counts.switches >= 40);
+    assert.deepEqual(await instancesOf(recorder), []);
+  }
+});
+
+test("an ordinary user gets the zones, and one line on what is missing", async (t) => {
+  if (!needs(t, "root", "tracefs")) return;
+  const { options, game } = publicCopies(t);
+  const input = "frames 10\n";
+  const { file, stderr } = await record(t, ["--", game], { ...options, ...NOBODY, input });
+  const lines = stderr.split("\n").filter((line) => /permission|sudo|cannot/.test(line));
+  assert.equal(lines.length, 1, stderr);
+  assert.match(lines[0], /no permission to record context switches and wake-ups.*sudo/);
+  await assertCounted(file, { frames: 10 });
+});
+
+test("an ordinary user who records another's game is told all of it in one line", async (t) => {
+  if (!needs(t, "root", "tracefs")) return;
+  const { pid } = await startCounted(t);
+  const options = { ...publicCopies(t).options, ...NOBODY };
+  const { file, stderr } = await record(t, ["--duration", "300ms", "--pid", pid], options);
+  const lines = stderr.split("\n").filter((line) => /permission/.test(line));
+  assert.equal(lines.length, 1, stderr);
+  assert.match(lines[0], /context switches.*the SDK's zones.*present calls.*sudo/);
+  assert.equal((await query("threads", file)).length, 3);
+});
+
+test("under sudo the game runs as the caller, who owns the file", async (t) => {
+  if (!needs(t, "root")) return;
+  const { options, game } = publicCopies(t);
+  const env = { SUDO_UID: NOBODY.uid, SUDO_GID: NOBODY.gid };
+  const command = ["sh", "-c", 'id -u; id -G; exec "$0"', game];
+  const { file, stdout } = await record(t, ["--no-kernel", "--", ...command], {
+    ...options,
+    env,
+    input: "frames 10\n",
+  });
+  assert.equal(stdout, "65534\n65534\nready\nok\n");
+  assert.deepEqual([statSync(file).uid, statSync(file).gid], [NOBODY.uid, NOBODY.gid]);
+  await assertCounted(file, { frames: 10 });
+});

@@ -1,0 +1,231 @@
+// The SDK as a game uses it, recorded by the real CLI.
+import assert from "node:assert/strict";
+import { readdirSync, readlinkSync } from "node:fs";
+import { test } from "node:test";
+import {
+  bin,
+  events,
+  framewake,
+  needs,
+  query,
+  record,
+  releaseBin,
+  run,
+  runOk,
+  startCounted,
+  zoneCounts,
+} from "./support/index.js";
+
+const launch = (t, ...command) => record(t, ["--no-kernel", "--", ...command]);
+const scene = (t, ...args) => launch(t, bin("scenes"), ...args);
+const pick = (object, ...keys) => keys.map((key) => object[key]);
+
+for (const game of ["macros-c", "macros-cxx", "macros-shared"]) {
+  test(`${game}: every macro is recorded`, async (t) => {
+    const { file, stdout, stderr } = await launch(t, bin(game));
+    assert.equal(stdout, "active 1, evaluations 1\n");
+    assert.doesNotMatch(stderr, /warning/);
+
+    const all = await events(file);
+    const named = (name) => all.find((event) => event.name === name);
+    const threads = await query("threads", file);
+    assert.deepEqual(threads.map((thread) => thread.name).sort(), ["Main", "Other"]);
+    const main = threads.find((thread) => thread.name === "Main");
+    const onMain = all.filter((event) => event.track === named("Outer").track);
+    assert.deepEqual(
+      onMain.map((event) => pick(event, "kind", "name", "depth", "tid")),
+      [
+        ["zone", "Outer", 0, main.tid],
+        ["zone", "Cull", 1, main.tid],
+        ["zone", "tagged", 2, main.tid],
+        ["zone", "Manual", 2, main.tid],
+        ["zone", "Dynamic 1", 3, main.tid],
+        ["zone", "npc.think", 3, main.tid],
+        ["instant", "level loaded", undefined, main.tid],
+      ],
+    );
+    const tags = { int: -(2 ** 31), float: 0.25, string: "text", vec3: [1, -2.5, 3] };
+    assert.deepEqual(named("tagged").tags, tags);
+    assert.deepEqual([named("Whole").value, named("Fraction").value], [42, -0.5]);
+    const span = all.find((event) => event.track === "Scripts");
+    assert.deepEqual(pick(span, "name", "duration_ns"), ["npc.think", 1000]);
+    assert.equal(named("In fiber").track, "Fiber A");
+    assert.ok(named("Load").duration_ns >= named("In fiber").duration_ns);
+    assert.ok(!all.some((event) => event.unfinished));
+
+    const board = await query("board", file);
+    const described = (name) => board.find((row) => row.name === name);
+    assert.equal(described("Cull").category, "Rendering");
+    assert.match(described("Manual").file, /macros\.c(pp)?$/);
+    assert.deepEqual(pick(described("npc.think"), "file", "line", "color"), [
+      "npc.lua",
+      12,
+      0x40c0ff,
+    ]);
+
+    const info = await query("info", file);
+    assert.deepEqual(info.meta, { build: "1.2.3", map: "e1m1" });
+    assert.deepEqual(pick(info.attachments[0], "name", "bytes"), ["picture.raw", 5000]);
+    assert.deepEqual([info.counts.zones, info.lost.events], [9, 0]);
+    const frames = await query("frames", file);
+    assert.deepEqual(pick(frames, "set", "sets", "count"), ["Main", ["Main", "Render"], 1]);
+  });
+}
+
+test("idle, a macro does not evaluate its arguments", async () => {
+  assert.equal((await runOk([bin("macros-c")])).stdout, "active 0, evaluations 0\n");
+});
+
+test("FRAMEWAKE_DISABLE leaves nothing to record, and needs no library", async (t) => {
+  for (const game of ["macros-c-disabled", "macros-cxx-disabled"]) {
+    const { file, stdout } = await launch(t, bin(game));
+    assert.equal(stdout, "active 0, evaluations 0\n");
+    assert.deepEqual(await events(file), []);
+  }
+});
+
+test("the SDK starts no thread and opens one descriptor, which is not a socket", async (t) => {
+  const game = await startCounted(t);
+  await game.do("frames 3");
+  assert.equal(readdirSync(`/proc/${game.pid}/task`).length, 3);
+  const opened = readdirSync(`/proc/${game.pid}/fd`).filter((fd) => fd > 2);
+  const files = opened.map((fd) => readlinkSync(`/proc/${game.pid}/fd/${fd}`));
+  assert.deepEqual(files, ["/memfd:framewake (deleted)"]);
+});
+
+test("copies in a host and a reloaded plugin are one game, constructors included", async (t) => {
+  const { file, stderr } = await launch(t, bin("plugin-host"), bin("plugin.so"));
+  assert.match((await query("info", file)).ended, /^the game exited$/, stderr);
+  assert.deepEqual(await zoneCounts(file), {
+    "Host constructor": 1,
+    "Host destructor": 1,
+    "Plugin constructor": 3,
+    "Plugin destructor": 3,
+    Host: 3,
+    Plugin: 6,
+    Callback: 6,
+    Inline: 12,
+  });
+  const onMain = await events(file, "--thread", "Main");
+  assert.deepEqual(
+    onMain.slice(1, 8).map((zone) => `${zone.depth} ${zone.name}`),
+    [
+      "0 Plugin constructor",
+      "0 Host",
+      "1 Plugin",
+      "2 Inline",
+      "2 Callback",
+      "3 Inline",
+      "0 Plugin destructor",
+    ],
+  );
+  assert.equal((await query("threads", file)).length, 4);
+});
+
+test("a forked child is a process of its own", async (t) => {
+  const { file, stderr } = await scene(t, "fork", 1000);
+  assert.doesNotMatch(stderr, /warning/);
+  const zones = await events(file, "--kind", "zone");
+  const countsBeside = (name) => {
+    const { pid } = zones.find((zone) => zone.name === name);
+    const counts = {};
+    for (const zone of zones.filter((each) => each.pid === pid)) {
+      counts[zone.name] = (counts[zone.name] ?? 0) + 1;
+    }
+    return counts;
+  };
+  assert.deepEqual(countsBeside("Parent"), { "Open at the fork": 1, Both: 1001, Parent: 1 });
+  assert.deepEqual(countsBeside("Child"), { Both: 1000, Child: 1 });
+});
+
+test("zones that are open at exec() do not enclose the next program's", async (t) => {
+  const { file } = await scene(t, "exec");
+  assert.deepEqual(
+    (await events(file)).map((zone) => pick(zone, "name", "depth", "unfinished")),
+    [
+      ["Before exec", 0, true],
+      ["Deep", 0, undefined],
+      ["After", 0, undefined],
+    ],
+  );
+});
+
+test("an exiting thread keeps its system name and the zones of its destructors", async (t) => {
+  const { file } = await scene(t, "thread-exit", 3);
+  const threads = (await query("threads", file)).filter((thread) => thread.zones);
+  assert.deepEqual(
+    threads.map((thread) => [thread.name, thread.zones, thread.end_ns !== null]),
+    Array(3).fill(["system-name", 2, true]),
+  );
+});
+
+test("an allocator with zones may be called from the SDK's set-up", async () => {
+  for (let handlers = 0; handlers < 32; handlers++) {
+    await runOk([releaseBin("allocator"), handlers], { timeoutMs: 10_000 });
+  }
+});
+
+test("under a small RLIMIT_FSIZE the SDK stays idle and the game lives", async (t) => {
+  const { file, stdout } = await launch(t, "prlimit", "--fsize=1000000", bin("macros-c"));
+  assert.equal(stdout, "active 0, evaluations 0\n");
+  assert.equal((await query("info", file)).ended, "the game exited");
+});
+
+test("with no agent coming, FRAMEWAKE_WAIT gives up", async () => {
+  const { stdout } = await run([bin("macros-c")], { env: { FRAMEWAKE_WAIT: "/no/such/agent" } });
+  assert.equal(stdout, "active 0, evaluations 0\n");
+});
+
+test("a tid that is used twice is two threads", async (t) => {
+  if (!needs(t, "pid namespaces")) return;
+  const { file } = await record(t, ["--no-kernel", "--", bin("scenes"), "reuse-tid", 500], {
+    under: ["unshare", "--pid", "--fork", "--mount-proc"],
+  });
+  const threads = (await query("threads", file)).filter((thread) => thread.tid === 500);
+  assert.deepEqual(threads.map((thread) => pick(thread, "name", "zones")).sort(), [
+    ["Audio", 5],
+    ["Loader", 6],
+  ]);
+});
+
+test("a zone that ends on another thread gets warnings that name the threads", async (t) => {
+  const { file, stderr } = await scene(t, "unbalanced");
+  assert.match(stderr, /thread Beginner \(tid \d+\) exited with a zone still open/);
+  assert.match(stderr, /thread Ender \(tid \d+\) ended a zone that it had not begun/);
+  assert.deepEqual(
+    (await events(file)).map((zone) => pick(zone, "name", "depth", "unfinished")),
+    [
+      ["Moved", 0, true],
+      ["After", 0, undefined],
+    ],
+  );
+});
+
+test("zones nested past the limit are counted as lost, and the rest is right", async (t) => {
+  const { file } = await scene(t, "nest", 5000);
+  assert.deepEqual(await zoneCounts(file), { Deep: 1024, After: 1 });
+  assert.equal((await query("info", file)).lost.events, 5000 - 1024);
+});
+
+test("odd text stays valid in JSON and CSV, and never reaches the terminal raw", async (t) => {
+  const { file, stderr } = await scene(t, "odd-text");
+  const zones = await events(file, "--kind", "zone");
+  const texts = zones.map((zone) => zone.tags.text);
+  assert.equal(texts[0], '描画,"x"');
+  assert.match(texts[1], /^cut \ufffd*$/);
+  assert.deepEqual(texts.slice(2), ["byte \ufffd", "\x1b[2Jescape", "=1+1", "x".repeat(4096), ""]);
+  assert.deepEqual(
+    pick(zones, 0, 2, 3).map((zone) => zone.name),
+    pick(texts, 0, 2, 3),
+  );
+
+  let shown = stderr;
+  for (const command of ["info", "threads", "board", "stats", "events"]) {
+    shown += (await framewake([command, file])).stdout;
+  }
+  const csv = (await framewake(["stats", file, "--csv"])).stdout;
+  assert.ok(csv.includes('"描画,""x"""'));
+  assert.match(stderr, /ended a zone that it had not begun/);
+  assert.ok(shown.includes('描画,"x"'));
+  for (const control of ["\x1b", "\x07"]) assert.ok(!(shown + csv).includes(control));
+});
