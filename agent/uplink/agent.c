@@ -17,6 +17,7 @@ struct fw_agent {
     fw_connection *connection;
     char *spool_root;
     FW_ARRAY(fw_upload *) uploads;
+    size_t next_to_send; /* So that a busy upload does not keep the others off a slow link. */
     fw_upload *latest;
     fw_recorder_status latest_status; /* Once `latest` is over. */
     fw_buffer scratch;
@@ -34,7 +35,9 @@ static void send_some(fw_agent *agent) {
         bool sent = false;
         for (size_t i = 0; i < agent->uploads.count && fw_link_backlog(link) < MAX_BACKLOG_BYTES;
              i++)
-            sent |= fw_upload_send(agent->uploads.items[i], link, &agent->scratch);
+            sent |=
+                fw_upload_send(agent->uploads.items[agent->next_to_send++ % agent->uploads.count],
+                               link, &agent->scratch);
         /* Each finished write brings us back, once the loop has read what the server sent. */
         if (!sent || turn == BATCHES_A_TURN)
             return;
@@ -49,11 +52,11 @@ static void retire(fw_agent *agent, fw_upload *upload) {
         fw_error_set(&agent->failure, "recording %s: %s", id.text, upload->failure.message);
     else if (failed)
         fw_log("recording %s was given up: %s", id.text, upload->failure.message);
-    else if (agent->options.connection.standing)
+    else if (agent->options.connection.standing && upload->was_opened)
         fw_log("recording %s is safe on the server", id.text);
     fw_link *link = fw_connection_link(agent->connection);
     if (link && (failed || !spool.has_end))
-        fw_channel_send(link, FW_MESSAGE_CLOSE, upload->stream, NULL);
+        fw_upload_close(upload, link);
     if (upload == agent->latest) {
         agent->latest_status = fw_recorder_get_status(upload->recorder);
         agent->latest = NULL;
@@ -64,10 +67,12 @@ static void retire(fw_agent *agent, fw_upload *upload) {
 static void on_wake(uv_async_t *handle) {
     fw_agent *agent = handle->data;
     send_some(agent);
+    bool connected = fw_connection_link(agent->connection) != NULL;
     size_t kept = 0;
     for (size_t i = 0; i < agent->uploads.count; i++) {
         fw_upload *upload = agent->uploads.items[i];
-        if (fw_upload_is_over(upload))
+        /* The server waits for more of a leftover until it is told that there is none. */
+        if (fw_upload_is_over(upload) && (upload->recorder || connected))
             retire(agent, upload);
         else
             agent->uploads.items[kept++] = upload;
@@ -76,8 +81,24 @@ static void on_wake(uv_async_t *handle) {
     agent->options.on_change(agent->options.context);
 }
 
+/* A directory for each server, so that leftovers go to the one that has their beginning. */
+static char *choose_spool_root(const char *given, const fw_address *address) {
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (given)
+        return fw_format("%s/%.16s", given, address->fingerprint);
+    if (state && *state)
+        return fw_format("%s/framewake/spool/%.16s", state, address->fingerprint);
+    if (home && *home)
+        return fw_format("%s/.local/state/framewake/spool/%.16s", home, address->fingerprint);
+    return fw_format("/var/lib/framewake/spool/%.16s", address->fingerprint);
+}
+
 static void on_up(void *context) {
     fw_agent *agent = context;
+    /* The address file may name another server by now. */
+    free(agent->spool_root);
+    agent->spool_root =
+        choose_spool_root(agent->options.spool_directory, fw_connection_address(agent->connection));
     for (size_t i = 0; i < agent->uploads.count; i++)
         fw_upload_open(agent->uploads.items[i], agent->connection);
     wake(agent);
@@ -102,30 +123,15 @@ static void on_message(void *context, const fw_message *message) {
     wake(agent);
 }
 
-/* A directory for each server, so that leftovers go to the one that has their beginning. */
-static char *choose_spool_root(const char *given, const fw_address *address) {
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    if (given)
-        return fw_format("%s/%.16s", given, address->fingerprint);
-    if (state && *state)
-        return fw_format("%s/framewake/spool/%.16s", state, address->fingerprint);
-    if (home && *home)
-        return fw_format("%s/.local/state/framewake/spool/%.16s", home, address->fingerprint);
-    return fw_format("/var/lib/framewake/spool/%.16s", address->fingerprint);
-}
-
 static void adopt_leftover(void *context, const char *name) {
     fw_agent *agent = context;
     fw_spool *spool = fw_spool_adopt(agent->spool_root, name);
     if (!spool)
         return;
     fw_spool_status status = fw_spool_get_status(spool);
-    if (!status.bytes) {
-        fw_spool_close(spool, true);
-        return;
-    }
-    fw_log("recording %s has %s left in the spool, to be sent now",
-           fw_recording_id_show(status.recording).text, fw_show_size(status.bytes).text);
+    if (status.bytes)
+        fw_log("recording %s has %s left in the spool, to be sent now",
+               fw_recording_id_show(status.recording).text, fw_show_size(status.bytes).text);
     FW_PUSH(agent->uploads, fw_upload_leftover(spool));
 }
 

@@ -1,5 +1,6 @@
 #include "uplink/upload.h"
 
+#include "base/log.h"
 #include "wire/control.pb-c.h"
 
 enum { BATCH_BYTES = 256 << 10 };
@@ -45,6 +46,9 @@ void fw_upload_free(fw_upload *upload) {
 }
 
 void fw_upload_open(fw_upload *upload, const fw_connection *connection) {
+    upload->is_open = false;
+    if (*upload->failure.message || fw_upload_is_over(upload))
+        return;
     fw_spool_status spool = fw_spool_get_status(upload->spool);
     fw_recorder_status game = {0};
     if (upload->recorder)
@@ -54,8 +58,13 @@ void fw_upload_open(fw_upload *upload, const fw_connection *connection) {
     open.first_sequence = spool.first_sequence;
     open.clock_offset_ns = fw_connection_clock_offset(connection);
     open.subject = game.name;
-    upload->is_open = false;
     fw_channel_send(fw_connection_link(connection), FW_MESSAGE_OPEN, upload->stream, &open.base);
+}
+
+void fw_upload_close(const fw_upload *upload, fw_link *link) {
+    Fw__Close close = FW__CLOSE__INIT;
+    close.recording = fw_spool_get_status(upload->spool).recording;
+    fw_channel_send(link, FW_MESSAGE_CLOSE, upload->stream, &close.base);
 }
 
 static void take_position(fw_upload *upload, uint16_t type, uint64_t sequence) {
@@ -84,7 +93,12 @@ void fw_upload_take(fw_upload *upload, const fw_message *message) {
         fw_unpacked_free(position);
     } else if (message->type == FW_MESSAGE_REFUSAL) {
         Fw__Refusal *refusal = fw_message_unpack(message, &fw__refusal__descriptor, &err);
-        give_up(upload, refusal ? refusal->reason : err.message);
+        if (refusal && refusal->final)
+            give_up(upload, refusal->reason);
+        else
+            fw_log(
+                "warning: the server cannot store the recording now, so it waits in the spool: %s",
+                refusal ? refusal->reason : err.message);
         fw_unpacked_free(refusal);
     } else if (message->type == FW_MESSAGE_STOP && upload->recorder) {
         fw_recorder_stop(upload->recorder);

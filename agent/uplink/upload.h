@@ -23,6 +23,8 @@ fw_upload *fw_upload_leftover(fw_spool *spool);
 void fw_upload_free(fw_upload *upload);
 
 void fw_upload_open(fw_upload *upload, const fw_connection *connection);
+/* Tells the server that the stream will not reach its end. */
+void fw_upload_close(const fw_upload *upload, fw_link *link);
 /* A message from the server that names this stream. */
 void fw_upload_take(fw_upload *upload, const fw_message *message);
 /* Sends a batch; false if there was nothing to send. */

@@ -1,0 +1,129 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "http/routes.h"
+#include "http/transfer.h"
+#include "query/query.h"
+#include "sessions/recovery.h"
+#include "store/dump.h"
+
+enum { QUEUE_SECONDS = 20 };
+
+typedef struct {
+    fw_transfer_job job;
+    char *path;
+    const char *directory; /* The sessions', which outlive every transfer. */
+    bool is_live;
+    int64_t last_ns;
+    const fw_query *query; /* NULL for a dump. */
+    fw_query_options options;
+    FW_ARRAY(char *) texts; /* What `options` borrows. */
+} reading;
+
+static void free_reading(fw_transfer_job *job) {
+    reading *work = (reading *)job;
+    for (size_t i = 0; i < work->texts.count; i++)
+        free(work->texts.items[i]);
+    free(work->texts.items);
+    free(work->path);
+    free(work);
+}
+
+static bool dump(reading *work, fw_capture *capture, const fw_output *output, fw_error *err) {
+    fw_overview overview;
+    fw_capture_overview(capture, &overview);
+    if (!work->last_ns)
+        fw_put_format(&work->job.headers, "Framewake-Size: %" PRIu64 "\r\n", overview.bytes);
+    return fw_dump(capture, work->last_ns, work->is_live, work->directory, output, err);
+}
+
+static int run_reading(fw_transfer_job *job, const fw_output *output, fw_error *err) {
+    reading *work = (reading *)job;
+    fw_capture *capture = fw_capture_open(work->path, err);
+    if (!capture)
+        return 500;
+    int status;
+    if (work->query)
+        status = fw_query_run(work->query, capture, &work->options, output, err) ? 200 : 400;
+    else
+        status = dump(work, capture, output, err) ? 200 : 500;
+    fw_capture_close(capture);
+    return status;
+}
+
+static bool set_dump_option(reading *work, const fw_request_option *option, fw_error *err) {
+    if (strcmp(option->name, "last") != 0)
+        return fw_fail(err, "a capture has no option '%.64s', only 'last'", option->name);
+    return fw_parse_time(option->value, &work->last_ns, err) &&
+           (work->last_ns > 0 || fw_fail(err, "'last' must be more than 0"));
+}
+
+static bool set_query_option(reading *work, const fw_request_option *option, fw_error *err) {
+    if (strcmp(option->name, "format") == 0) {
+        work->options.form = strcmp(option->value, "csv") == 0 ? FW_AS_CSV : FW_AS_JSON;
+        return work->options.form == FW_AS_CSV || strcmp(option->value, "json") == 0 ||
+               fw_fail(err, "'format' is json or csv, not '%.64s'", option->value);
+    }
+    char *value = fw_copy_text(option->value);
+    FW_PUSH(work->texts, value);
+    return fw_query_set(work->query, &work->options, option->name, value, err);
+}
+
+static const char *content_type_of(const reading *work) {
+    if (!work->query)
+        return "application/octet-stream";
+    if (work->options.form == FW_AS_CSV)
+        return "text/csv; charset=utf-8";
+    return work->query->json_lines ? "application/x-ndjson" : "application/json";
+}
+
+static void start_reading(fw_exchange *exchange, const fw_query *query, bool is_live) {
+    const char *directory = fw_sessions_directory(exchange->http->sessions);
+    reading *work = fw_alloc(sizeof *work);
+    *work = (reading){{run_reading, free_reading},
+                      fw_capture_path(directory, exchange->session),
+                      directory,
+                      is_live,
+                      .query = query};
+    for (size_t i = 0; i < exchange->request->options.count; i++) {
+        const fw_request_option *option = &exchange->request->options.items[i];
+        fw_error err;
+        if (!(query ? set_query_option : set_dump_option)(work, option, &err)) {
+            fw_send_error(exchange, 400, "%s", err.message);
+            free_reading(&work->job);
+            return;
+        }
+    }
+    work->job.content_type = content_type_of(work);
+    fw_transfer_start(exchange, &work->job);
+}
+
+/* Starts once there is a file and a thread; until then `again` is called whenever there may be. */
+static void read_session(fw_exchange *exchange, const fw_query *query, fw_handler *again) {
+    fw_session session;
+    if (!fw_require_session(exchange, &session))
+        return;
+    if (session.entry.overview.bytes && exchange->http->transfers < FW_MAX_TRANSFERS)
+        start_reading(exchange, query, session.entry.state == FW_RECORDING);
+    else if (!session.entry.overview.bytes && *session.problem.message)
+        fw_send_error(exchange, 409, "none of the session is stored yet: %s",
+                      session.problem.message);
+    else if (exchange->seconds > QUEUE_SECONDS)
+        fw_send_error_with(exchange, 503, "Retry-After: 5\r\n",
+                           "the server is busy with other queries and dumps: try again");
+    else
+        exchange->resume = again;
+}
+
+void fw_get_capture(fw_exchange *exchange) {
+    read_session(exchange, NULL, fw_get_capture);
+}
+
+void fw_get_query(fw_exchange *exchange) {
+    const fw_query *query = fw_query_find(exchange->wildcards[1]);
+    if (query)
+        read_session(exchange, query, fw_get_query);
+    else
+        fw_send_error(exchange, 404, "this server knows no query '%.64s'", exchange->wildcards[1]);
+}

@@ -1,0 +1,92 @@
+#include "http/exchange.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *phrase_of(int status) {
+    static const struct {
+        int status;
+        const char *phrase;
+    } phrases[] = {{200, "OK"},
+                   {201, "Created"},
+                   {202, "Accepted"},
+                   {400, "Bad Request"},
+                   {401, "Unauthorized"},
+                   {403, "Forbidden"},
+                   {404, "Not Found"},
+                   {405, "Method Not Allowed"},
+                   {409, "Conflict"},
+                   {413, "Content Too Large"},
+                   {431, "Request Header Fields Too Large"},
+                   {503, "Service Unavailable"},
+                   {504, "Gateway Timeout"},
+                   {505, "HTTP Version Not Supported"}};
+    for (size_t i = 0; i < FW_COUNT(phrases); i++)
+        if (phrases[i].status == status)
+            return phrases[i].phrase;
+    return "Internal Server Error";
+}
+
+static bool stays_open(const fw_exchange *exchange) {
+    return exchange->request && exchange->request->keep_alive;
+}
+
+void fw_send_head(fw_exchange *exchange, int status, const char *type, const char *headers) {
+    char *head = fw_format("HTTP/1.1 %d %s\r\nContent-Type: %s\r\nCache-Control: no-store\r\n"
+                           "X-Content-Type-Options: nosniff\r\n%s%s\r\n",
+                           status, phrase_of(status), type, headers,
+                           stays_open(exchange) ? "" : "Connection: close\r\n");
+    fw_link_write(exchange->link, head, strlen(head));
+    free(head);
+}
+
+void fw_exchange_end(fw_exchange *exchange) {
+    if (!stays_open(exchange))
+        fw_link_finish(exchange->link);
+    fw_order_end(&exchange->order);
+    exchange->request = NULL;
+    exchange->resume = NULL;
+    exchange->transfer = NULL;
+    exchange->seconds = 0;
+    if (exchange->input.size)
+        uv_async_send(exchange->http->changed);
+}
+
+fw_json *fw_reply_begin(fw_reply *reply) {
+    reply->body = (fw_buffer){0};
+    return reply->json = fw_json_new(&reply->body);
+}
+
+static void send_reply(fw_exchange *exchange, int status, const char *headers, fw_reply *reply) {
+    char *all_headers = fw_format("Content-Length: %zu\r\n%s", reply->body.size, headers);
+    fw_send_head(exchange, status, "application/json", all_headers);
+    if (!exchange->request || strcmp(exchange->request->method, "HEAD") != 0)
+        fw_link_write(exchange->link, reply->body.data, reply->body.size);
+    free(all_headers);
+    fw_json_free(reply->json);
+    fw_buffer_free(&reply->body);
+    fw_exchange_end(exchange);
+}
+
+void fw_reply_send(fw_exchange *exchange, int status, fw_reply *reply) {
+    send_reply(exchange, status, "", reply);
+}
+
+void fw_send_error_with(fw_exchange *exchange, int status, const char *headers, const char *why) {
+    fw_reply reply;
+    fw_json *json = fw_reply_begin(&reply);
+    fw_json_object(json, NULL);
+    fw_json_text(json, "error", why);
+    fw_json_end(json);
+    send_reply(exchange, status, headers, &reply);
+}
+
+void fw_send_error(fw_exchange *exchange, int status, const char *format, ...) {
+    char why[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(why, sizeof why, format, args);
+    va_end(args);
+    fw_send_error_with(exchange, status, "", why);
+}

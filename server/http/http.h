@@ -1,0 +1,24 @@
+/* The server's HTTP connections. See docs/http-api.md. Loop thread only. */
+#pragma once
+#include "sessions/agents.h"
+
+typedef struct fw_exchange fw_exchange;
+
+/* Set the first four, and zero the rest. */
+typedef struct {
+    const fw_access *access;
+    fw_sessions *sessions;
+    fw_agents *agents;
+    uv_async_t *changed; /* Sent when fw_http_poll() is due. */
+    FW_ARRAY(fw_exchange *) exchanges;
+    size_t transfers; /* Threads that are running; one may outlive its connection. */
+} fw_http;
+
+/* Takes over a link, and what has been read from it. */
+void fw_http_adopt(fw_http *http, fw_link *link, fw_buffer *input);
+/* Answers the requests that were waiting for something, if it has happened. */
+void fw_http_poll(fw_http *http);
+/* Once a second. */
+void fw_http_tick(fw_http *http);
+/* Exchanges and transfers go soon after. Free `exchanges.items` then. */
+void fw_http_drop_all(fw_http *http);

@@ -1,0 +1,31 @@
+/* Reads HTTP/1.1 requests from untrusted bytes, as they arrive. The only module of the server that
+ * knows llhttp. */
+#pragma once
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum { FW_MAX_HEAD_BYTES = 16 << 10, FW_MAX_BODY_BYTES = 64 << 10 };
+
+typedef struct {
+    const char *name, *value; /* An option without `=` has the value "". */
+} fw_request_option;
+
+/* Its text is decoded, has no NUL inside, and lasts until the next fw_request_read(). */
+typedef struct {
+    const char *method;
+    FW_ARRAY(const char *) segments; /* Of the path. */
+    FW_ARRAY(fw_request_option) options;
+    const char *host, *origin, *authorization; /* NULL if it was not sent. */
+    const char *body;
+    bool keep_alive;
+} fw_request;
+
+typedef struct fw_request_reader fw_request_reader;
+
+fw_request_reader *fw_request_reader_new(void);
+void fw_request_reader_free(fw_request_reader *reader);
+
+/* Consumes `input` up to the end of one request. Returns 0 if more is needed, 200 with `*request`
+ * set, or the status to refuse it with and `err` set; the reader is of no use after that. */
+int fw_request_read(fw_request_reader *reader, fw_buffer *input, const fw_request **request,
+                    fw_error *err);

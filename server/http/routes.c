@@ -1,0 +1,115 @@
+#include "http/routes.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    const char *method, *path; /* A `*` is any one segment. */
+    fw_handler *handle;
+} route;
+
+/* The first match wins. */
+static const route routes[] = {
+    {"GET", "api/v1/agents", fw_get_agents},
+    {"GET", "api/v1/agents/*/processes", fw_get_processes},
+    {"GET", "api/v1/sessions", fw_get_sessions},
+    {"POST", "api/v1/sessions", fw_post_session},
+    {"GET", "api/v1/sessions/*", fw_get_session},
+    {"DELETE", "api/v1/sessions/*", fw_delete_session},
+    {"POST", "api/v1/sessions/*/stop", fw_post_stop},
+    {"GET", "api/v1/sessions/*/capture", fw_get_capture},
+    {"GET", "api/v1/sessions/*/*", fw_get_query},
+};
+
+static bool matches(fw_exchange *exchange, const char *path) {
+    const fw_request *request = exchange->request;
+    size_t wildcards = 0;
+    for (size_t i = 0; i < request->segments.count; i++) {
+        const char *segment = request->segments.items[i];
+        size_t size = strcspn(path, "/");
+        if (*path == '*')
+            exchange->wildcards[wildcards++] = segment;
+        else if (!size || strlen(segment) != size || strncmp(segment, path, size) != 0)
+            return false;
+        path += size + (path[size] == '/');
+    }
+    return !*path;
+}
+
+/* Any port will do: a tunnel may have changed it. */
+static bool names_loopback(const char *host) {
+    char *with_port = fw_format("%s:0", host);
+    fw_endpoint endpoint;
+    fw_error ignored;
+    bool ok = fw_endpoint_parse(host, &endpoint, &ignored) ||
+              fw_endpoint_parse(with_port, &endpoint, &ignored);
+    free(with_port);
+    struct sockaddr_in6 ip6;
+    struct sockaddr_in ip4;
+    return ok &&
+           (strcasecmp(endpoint.host, "localhost") == 0 ||
+            (uv_ip4_addr(endpoint.host, 0, &ip4) == 0 && fw_is_loopback((struct sockaddr *)&ip4)) ||
+            (uv_ip6_addr(endpoint.host, 0, &ip6) == 0 && fw_is_loopback((struct sockaddr *)&ip6)));
+}
+
+/* Keeps out the pages of other sites, which a browser on this machine would send here. */
+static bool check_origin(fw_exchange *exchange) {
+    static const char scheme[] = "http://";
+    const fw_request *request = exchange->request;
+    if (fw_link_has_tls(exchange->link))
+        return true;
+    if (!names_loopback(request->host))
+        fw_send_error(exchange, 403,
+                      "over plain HTTP, Host must be localhost or a loopback address");
+    else if (request->origin && (strncasecmp(request->origin, scheme, strlen(scheme)) != 0 ||
+                                 strcasecmp(request->origin + strlen(scheme), request->host) != 0))
+        fw_send_error(exchange, 403, "over plain HTTP, Origin must be this server");
+    return exchange->request != NULL;
+}
+
+static bool check_token(fw_exchange *exchange) {
+    static const char scheme[] = "Bearer ", challenge[] = "WWW-Authenticate: Bearer\r\n";
+    const char *given = exchange->request->authorization;
+    if (!given || strncasecmp(given, scheme, strlen(scheme)) != 0) {
+        fw_send_error_with(
+            exchange, 401, challenge,
+            "no token: send the one in client.address as Authorization: Bearer TOKEN");
+        return false;
+    }
+    given += strlen(scheme);
+    fw_role role = fw_access_role(exchange->http->access, given + strspn(given, " "));
+    if (role == FW_ROLE_NONE)
+        fw_send_error_with(
+            exchange, 401, challenge,
+            "the token is wrong; copy client.address again from the server's data directory");
+    else if (role == FW_ROLE_AGENT)
+        fw_send_error(exchange, 403,
+                      "that is an agent's token, which can only upload; use client.address from "
+                      "the server's data directory");
+    return role == FW_ROLE_CLIENT;
+}
+
+void fw_route(fw_exchange *exchange) {
+    if (!check_origin(exchange) || !check_token(exchange))
+        return;
+    const char *path = NULL;
+    fw_buffer allowed = {0};
+    for (size_t i = 0; i < FW_COUNT(routes); i++) {
+        if (path ? strcmp(path, routes[i].path) != 0 : !matches(exchange, routes[i].path))
+            continue;
+        path = routes[i].path;
+        if (strcmp(routes[i].method, exchange->request->method) == 0) {
+            fw_buffer_free(&allowed);
+            routes[i].handle(exchange);
+            return;
+        }
+        fw_put_format(&allowed, "%s%s", allowed.size ? ", " : "Allow: ", routes[i].method);
+    }
+    fw_put_text(&allowed, "\r\n");
+    if (path)
+        fw_send_error_with(exchange, 405, fw_buffer_text(&allowed),
+                           "this route does not take that method");
+    else
+        fw_send_error(exchange, 404, "no such route");
+    fw_buffer_free(&allowed);
+}

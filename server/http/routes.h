@@ -1,0 +1,16 @@
+/* Who may ask for what, and which function answers. A new route is a function and a row. */
+#pragma once
+#include "http/exchange.h"
+
+void fw_route(fw_exchange *exchange);
+
+/* agent_routes.c */
+fw_handler fw_get_agents, fw_get_processes, fw_post_session;
+/* session_routes.c */
+fw_handler fw_get_sessions, fw_get_session, fw_post_stop, fw_delete_session;
+/* capture_routes.c */
+fw_handler fw_get_capture, fw_get_query;
+
+/* The session that the route's first wildcard names. If there is none, it has responded. */
+bool fw_require_session(fw_exchange *exchange, fw_session *session);
+void fw_send_session(fw_exchange *exchange, int status, const fw_session *session);

@@ -1,0 +1,94 @@
+#include "base/units.h"
+#include "http/routes.h"
+
+enum { STOP_SILENCE_SECONDS = 15 };
+
+static void put_session(fw_json *json, const fw_session *session) {
+    static const char *const states[] = {
+        [FW_RECORDING] = "recording", [FW_FINISHED] = "finished", [FW_INTERRUPTED] = "interrupted"};
+    const fw_catalogue_entry *entry = &session->entry;
+    const fw_overview *overview = &entry->overview;
+    fw_json_object(json, NULL);
+    fw_json_text(json, "id", fw_recording_id_show(overview->recording).text);
+    fw_json_text(json, "agent", overview->agent);
+    fw_json_text(json, "process", overview->process);
+    fw_json_text(json, "state", states[entry->state]);
+    fw_json_text(json, "started", fw_show_date(overview->started_unix_ns).text);
+    fw_json_int(json, "duration_ns", overview->duration_ns);
+    fw_json_count(json, "frames", overview->frames);
+    fw_json_count(json, "zones", overview->zones);
+    fw_json_count(json, "lost_events", overview->lost_events);
+    fw_json_count(json, "bytes", overview->bytes);
+    fw_json_bool(json, "resumable", entry->resumable && entry->state == FW_INTERRUPTED);
+    fw_json_bool(json, "stopping", entry->resumable && entry->stop_wanted);
+    if (*session->problem.message)
+        fw_json_text(json, "problem", session->problem.message);
+    fw_json_end(json);
+}
+
+void fw_send_session(fw_exchange *exchange, int status, const fw_session *session) {
+    fw_reply reply;
+    put_session(fw_reply_begin(&reply), session);
+    fw_reply_send(exchange, status, &reply);
+}
+
+bool fw_require_session(fw_exchange *exchange, fw_session *session) {
+    exchange->session = fw_recording_id_parse(exchange->wildcards[0]);
+    if (exchange->session && fw_sessions_get(exchange->http->sessions, exchange->session, session))
+        return true;
+    fw_send_error(exchange, 404, "the server has no session '%.64s': `framewake ls` lists them",
+                  exchange->wildcards[0]);
+    return false;
+}
+
+void fw_get_sessions(fw_exchange *exchange) {
+    fw_session_list sessions = fw_sessions_list(exchange->http->sessions);
+    fw_reply reply;
+    fw_json *json = fw_reply_begin(&reply);
+    fw_json_array(json, NULL);
+    for (size_t i = 0; i < sessions.count; i++)
+        put_session(json, &sessions.items[i]);
+    fw_json_end(json);
+    free(sessions.items);
+    fw_reply_send(exchange, 200, &reply);
+}
+
+void fw_get_session(fw_exchange *exchange) {
+    fw_session session;
+    if (fw_require_session(exchange, &session))
+        fw_send_session(exchange, 200, &session);
+}
+
+/* A long spool takes a while to arrive, so the wait goes on for as long as the file grows. */
+static void await_end(fw_exchange *exchange) {
+    fw_session session;
+    if (!fw_require_session(exchange, &session))
+        return;
+    if (session.entry.overview.bytes != exchange->session_bytes)
+        exchange->seconds = 0;
+    exchange->session_bytes = session.entry.overview.bytes;
+    if (session.entry.state != FW_RECORDING)
+        fw_send_session(exchange, session.entry.resumable ? 202 : 200, &session);
+    else if (*session.problem.message || exchange->seconds > STOP_SILENCE_SECONDS)
+        fw_send_session(exchange, 202, &session);
+}
+
+void fw_post_stop(fw_exchange *exchange) {
+    fw_session session;
+    if (!fw_require_session(exchange, &session))
+        return;
+    fw_sessions_stop(exchange->http->sessions, exchange->session);
+    exchange->resume = await_end;
+    await_end(exchange);
+}
+
+void fw_delete_session(fw_exchange *exchange) {
+    fw_session session;
+    fw_error err;
+    if (!fw_require_session(exchange, &session))
+        return;
+    if (fw_sessions_remove(exchange->http->sessions, exchange->session, &err))
+        fw_send_session(exchange, 200, &session);
+    else
+        fw_send_error(exchange, 409, "%s", err.message);
+}

@@ -1,0 +1,166 @@
+#include "sessions/ingest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/limits.h"
+#include "wire/control.pb-c.h"
+
+static fw_ingest_stream *stream_of(fw_ingest *ingest, uint64_t id) {
+    for (size_t i = 0; i < ingest->streams.count; i++)
+        if (ingest->streams.items[i].id == id)
+            return &ingest->streams.items[i];
+    FW_PUSH(ingest->streams, (fw_ingest_stream){id});
+    return &ingest->streams.items[ingest->streams.count - 1];
+}
+
+static bool create_file(fw_ingest *ingest, int fd) {
+    fw_file_header header = {ingest->overview.recording, ingest->overview.agent};
+    ingest->writer = fw_writer_create(fd, &header, &ingest->problem);
+    if (!ingest->writer) {
+        unlink(ingest->path);
+        return false;
+    }
+    fw_sync_directory(ingest->directory);
+    ingest->unfinished = true;
+    return true;
+}
+
+/* Without `may_create`, a file that is gone leaves no writer and is not a failure. */
+static bool open_file(fw_ingest *ingest, bool may_create) {
+    int fd = open(ingest->path, O_RDWR | O_CLOEXEC | (may_create ? O_CREAT : 0), 0600);
+    if (fd < 0)
+        return (errno == ENOENT && !may_create) ||
+               fw_fail(&ingest->problem, "cannot open %s: %s", ingest->path, strerror(errno));
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_size == 0)
+        return create_file(ingest, fd);
+    ingest->writer = fw_writer_resume(fd, &ingest->problem);
+    return ingest->writer != NULL;
+}
+
+static bool open_stream(fw_ingest *ingest, fw_ingest_stream *stream, const Fw__Open *open) {
+    if (!ingest->writer && !open_file(ingest, open->first_sequence <= 1))
+        return false;
+    free(stream->refusal);
+    stream->refusal = NULL;
+    fw_overview overview = {0};
+    if (ingest->writer) {
+        fw_writer_overview(ingest->writer, &overview);
+        stream->stored = fw_writer_last_sequence(ingest->writer, stream->id);
+    }
+    if (!ingest->writer || open->first_sequence > stream->stored + 1) {
+        stream->refusal = fw_format("the server has %" PRIu64 " of its messages, and the agent "
+                                    "has none before number %" PRIu64,
+                                    stream->stored, open->first_sequence);
+    } else if (!stream->stored && overview.complete && ingest->overview.complete) {
+        stream->refusal = fw_copy_text("a finished recording has the same id");
+    } else if (!stream->stored) {
+        if (!fw_writer_set_clock_offset(ingest->writer, stream->id,
+                                        fw_time_clamp(open->clock_offset_ns), &ingest->problem))
+            return false;
+        ingest->unfinished = true;
+    }
+    /* What a killed server wrote may never have been synced. */
+    ingest->unsynced = ingest->writer != NULL;
+    ingest->sync_wanted |= stream->stored != 0;
+    stream->opens++;
+    return true;
+}
+
+static bool append(fw_ingest *ingest, fw_ingest_stream *stream, const fw_message *message) {
+    if (stream->refusal || !ingest->writer || message->sequence <= stream->stored ||
+        fw_writer_stream_ended(ingest->writer, stream->id))
+        return true;
+    if (message->sequence != stream->stored + 1) {
+        stream->refusal = fw_format("message %" PRIu64 " came after message %" PRIu64,
+                                    message->sequence, stream->stored);
+    } else if (!stream->stored && message->type != FW_MESSAGE_STREAM_START) {
+        stream->refusal = fw_copy_text("the stream does not begin with its start");
+    } else if (fw_writer_append(ingest->writer, message, &ingest->problem)) {
+        stream->stored = message->sequence;
+        ingest->unsynced = ingest->unfinished = true;
+        ingest->finish_wanted |= message->type == FW_MESSAGE_STREAM_END;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool take(fw_ingest *ingest, const fw_message *message) {
+    fw_ingest_stream *stream = stream_of(ingest, message->stream);
+    if (message->type != FW_MESSAGE_OPEN)
+        return append(ingest, stream, message);
+    Fw__Open *open = fw_message_unpack(message, &fw__open__descriptor, &ingest->problem);
+    bool ok = open && open_stream(ingest, stream, open);
+    fw_unpacked_free(open);
+    return ok;
+}
+
+static void take_batch(fw_ingest *ingest) {
+    fw_buffer *batch = &ingest->batch;
+    size_t used = 0;
+    fw_message message;
+    while (used < batch->size &&
+           fw_message_parse(batch->data + used, batch->size - used, &message, &ingest->problem) ==
+               FW_PARSED &&
+           take(ingest, &message))
+        used += message.size;
+    fw_buffer_consume(batch, used);
+}
+
+static void make_safe(fw_ingest *ingest) {
+    fw_error err;
+    /* The index can be rebuilt, so a disk with no room for it does not hold the recording up. */
+    bool finished =
+        ingest->finish_wanted && ingest->unfinished && fw_writer_finish(ingest->writer, &err);
+    ingest->unfinished &= !ingest->finish_wanted;
+    if (!finished && ingest->unsynced && !fw_writer_sync(ingest->writer, &ingest->problem))
+        return;
+    ingest->unsynced = false;
+    for (size_t i = 0; i < ingest->streams.count; i++) {
+        fw_ingest_stream *stream = &ingest->streams.items[i];
+        stream->synced = stream->stored;
+        stream->ended = fw_writer_stream_ended(ingest->writer, stream->id);
+    }
+}
+
+/* Until a stream's start arrives, the file knows less than its OPEN said. */
+static void update_overview(fw_ingest *ingest) {
+    fw_overview now;
+    fw_writer_overview(ingest->writer, &now);
+    now.recording = ingest->overview.recording;
+    if (!*now.process)
+        FW_TEXT_SET(now.process, ingest->overview.process);
+    if (!now.started_unix_ns)
+        now.started_unix_ns = ingest->overview.started_unix_ns;
+    ingest->overview = now;
+}
+
+void fw_ingest_run(fw_ingest *ingest) {
+    *ingest->problem.message = 0;
+    take_batch(ingest);
+    ingest->has_file = ingest->writer || access(ingest->path, F_OK) == 0;
+    if (!ingest->writer)
+        return;
+    if (ingest->sync_wanted || ingest->finish_wanted)
+        make_safe(ingest);
+    update_overview(ingest);
+}
+
+void fw_ingest_free(fw_ingest *ingest) {
+    if (ingest->writer)
+        fw_writer_free(ingest->writer);
+    for (size_t i = 0; i < ingest->streams.count; i++)
+        free(ingest->streams.items[i].refusal);
+    free(ingest->streams.items);
+    fw_buffer_free(&ingest->batch);
+    free(ingest->path);
+    free(ingest->directory);
+}

@@ -1,0 +1,15 @@
+/* The server's one port: where it listens, and where it tells others to find it. */
+#pragma once
+#include "link/address.h"
+#include "sessions/server.h"
+
+typedef struct {
+    int fd; /* Listening; the caller closes it. */
+    fw_endpoint bound, advertised;
+    bool on_loopback;
+} fw_port;
+
+/* Port 0 is the one last used with this `directory` if that is free, so that agents which were
+ * given the address find a server that has restarted. */
+bool fw_port_open(fw_port *port, const fw_server_options *options, const char *directory,
+                  fw_error *err);

@@ -1,0 +1,111 @@
+#include "sessions/recovery.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "store/capture.h"
+#include "store/writer.h"
+
+static const char extension[] = ".fwc";
+
+typedef struct {
+    fw_catalogue *catalogue;
+    const char *directory;
+} recovery;
+
+char *fw_capture_path(const char *directory, uint64_t recording) {
+    return fw_format("%s/%s%s", directory, fw_recording_id_show(recording).text, extension);
+}
+
+static uint64_t recording_named(const char *name) {
+    fw_id_text id;
+    fw_text_set(id.text, FW_RECORDING_ID_DIGITS + 1, name);
+    return strcmp(name + strlen(id.text), extension) == 0 ? fw_recording_id_parse(id.text) : 0;
+}
+
+static bool inspect(const char *path, fw_overview *overview, fw_error *err) {
+    fw_capture *capture = fw_capture_open(path, err);
+    if (!capture)
+        return false;
+    fw_capture_overview(capture, overview);
+    fw_capture_close(capture);
+    return true;
+}
+
+static bool repair(const char *path, fw_overview *overview, fw_error *err) {
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return fw_fail(err, "%s", strerror(errno));
+    fw_writer *writer = fw_writer_resume(fd, err);
+    if (!writer)
+        return false;
+    bool ok = fw_writer_finish(writer, err);
+    fw_writer_overview(writer, overview);
+    fw_writer_free(writer);
+    return ok;
+}
+
+static void examine(fw_catalogue *catalogue, const char *path, fw_catalogue_entry *entry,
+                    const struct stat *status) {
+    fw_error err;
+    fw_overview found;
+    uint64_t recording = entry->overview.recording;
+    if (!inspect(path, &found, &err)) {
+        fw_log("warning: %s; it is left out of the catalogue", err.message);
+        fw_catalogue_remove(catalogue, recording, &err);
+        return;
+    }
+    if (!found.complete && repair(path, &found, &err))
+        fw_log("recording %s was interrupted; its %s are safe",
+               fw_recording_id_show(recording).text, fw_show_time(found.duration_ns).text);
+    else if (!found.complete)
+        fw_log("warning: cannot repair %s: %s", path, err.message);
+    found.recording = recording;
+    if (!found.started_unix_ns)
+        found.started_unix_ns = status->st_mtime * FW_SECOND;
+    entry->overview = found;
+    entry->state = found.complete ? FW_FINISHED : FW_INTERRUPTED;
+    entry->resumable &= !found.complete;
+    if (!fw_catalogue_put(catalogue, entry, &err))
+        fw_log("warning: %s", err.message);
+}
+
+static void visit(void *context, const char *name) {
+    const recovery *run = context;
+    uint64_t recording = recording_named(name);
+    if (!recording)
+        return;
+    char *path = fw_capture_path(run->directory, recording);
+    fw_catalogue_entry entry = {.overview.recording = recording, .resumable = true};
+    fw_catalogue_get(run->catalogue, recording, &entry);
+    struct stat status;
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    if (is_file && status.st_size == 0) /* Killed before its first write. */
+        unlink(path);
+    else if (is_file &&
+             (entry.state == FW_RECORDING || entry.overview.bytes != (uint64_t)status.st_size))
+        examine(run->catalogue, path, &entry, &status);
+    free(path);
+}
+
+void fw_recover(fw_catalogue *catalogue, const char *directory) {
+    fw_list_directory(AT_FDCWD, directory, visit, &(recovery){catalogue, directory});
+    fw_catalogue_entries entries = {0};
+    fw_catalogue_list(catalogue, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        uint64_t recording = entries.items[i].overview.recording;
+        char *path = fw_capture_path(directory, recording);
+        fw_error ignored;
+        if (access(path, F_OK) != 0 && errno == ENOENT)
+            fw_catalogue_remove(catalogue, recording, &ignored);
+        free(path);
+    }
+    free(entries.items);
+}

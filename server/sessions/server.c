@@ -1,0 +1,209 @@
+#include "sessions/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "http/http.h"
+#include "sessions/port.h"
+
+/* With a file for each recording and query, this stays under the usual limit of 1024. */
+enum { MAX_CONNECTIONS = 640, SNIFF_BYTES = 4 };
+
+/* A connection that has not yet shown whether it is an agent's or a client's. */
+typedef struct {
+    fw_server *server;
+    fw_link *link;
+    unsigned seconds;
+} arrival;
+
+struct fw_server {
+    uv_tcp_t listener;
+    uv_timer_t ticker;
+    uv_async_t changed;
+    unsigned open_handles;
+    int lock_fd;
+    bool closing, said_full;
+    fw_access access;
+    fw_sessions *sessions;
+    fw_agents agents;
+    fw_http http;
+    FW_ARRAY(arrival *) arrivals; /* Oldest first. */
+};
+
+static void forget_arrival(arrival *gone) {
+    fw_server *server = gone->server;
+    size_t kept = 0;
+    for (size_t i = 0; i < server->arrivals.count; i++)
+        if (server->arrivals.items[i] != gone)
+            server->arrivals.items[kept++] = server->arrivals.items[i];
+    server->arrivals.count = kept;
+    free(gone);
+}
+
+static void on_first_input(void *context, fw_buffer *input) {
+    if (input->size < SNIFF_BYTES)
+        return;
+    fw_server *server = ((arrival *)context)->server;
+    fw_link *link = ((arrival *)context)->link;
+    forget_arrival(context);
+    /* The high byte of an envelope's major version, which no text has. */
+    if (input->data[SNIFF_BYTES - 1] == 0)
+        fw_agents_adopt(&server->agents, link, input);
+    else
+        fw_http_adopt(&server->http, link, input);
+}
+
+static void on_arrival_closed(void *context, const fw_link_ending *ending) {
+    (void)ending;
+    uv_async_send(&((arrival *)context)->server->changed);
+    forget_arrival(context);
+}
+
+static size_t count_connections(const fw_server *server) {
+    return server->arrivals.count + server->agents.peers.count + server->http.exchanges.count;
+}
+
+/* Drops the oldest that has said nothing, which is the newest if all others have spoken. */
+static void make_room(fw_server *server) {
+    if (!server->said_full)
+        fw_log("warning: at the limit of %d connections; some are refused", MAX_CONNECTIONS);
+    server->said_full = true;
+    for (size_t i = 0; i < server->arrivals.count; i++) {
+        if (!fw_link_is_closing(server->arrivals.items[i]->link)) {
+            fw_link_abort(server->arrivals.items[i]->link, "too many connections");
+            return;
+        }
+    }
+}
+
+static void on_connection(uv_stream_t *listener, int status) {
+    static const fw_link_handlers handlers = {.on_input = on_first_input,
+                                              .on_closed = on_arrival_closed};
+    fw_server *server = listener->data;
+    if (status < 0) {
+        fw_log("warning: cannot accept a connection: %s", uv_strerror(status));
+        return;
+    }
+    arrival *newcomer = fw_alloc(sizeof *newcomer);
+    newcomer->server = server;
+    newcomer->link = fw_link_accept(&server->listener, server->access.tls, &handlers, newcomer);
+    FW_PUSH(server->arrivals, newcomer);
+    if (count_connections(server) > MAX_CONNECTIONS)
+        make_room(server);
+}
+
+static void on_tick(uv_timer_t *ticker) {
+    fw_server *server = ticker->data;
+    for (size_t i = 0; i < server->arrivals.count; i++)
+        if (++server->arrivals.items[i]->seconds > FW_HELLO_SECONDS)
+            fw_link_abort(server->arrivals.items[i]->link, "it said nothing");
+    server->said_full &= count_connections(server) > MAX_CONNECTIONS / 2;
+    fw_sessions_tick(server->sessions);
+    fw_agents_tick(&server->agents);
+    fw_http_tick(&server->http);
+}
+
+static void on_handle_closed(uv_handle_t *handle) {
+    fw_server *server = handle->data;
+    if (--server->open_handles)
+        return;
+    free(server->arrivals.items);
+    free(server->agents.peers.items);
+    free(server->http.exchanges.items);
+    fw_sessions_close(server->sessions);
+    fw_access_free(&server->access);
+    if (server->lock_fd >= 0)
+        close(server->lock_fd);
+    free(server);
+}
+
+static void on_changed(uv_async_t *changed) {
+    fw_server *server = changed->data;
+    fw_http_poll(&server->http);
+    if (server->closing && !count_connections(server) && !server->http.transfers &&
+        !(server->sessions && fw_sessions_are_busy(server->sessions)))
+        uv_close((uv_handle_t *)changed, on_handle_closed);
+}
+
+static bool lock_directory(fw_server *server, const char *directory, fw_error *err) {
+    server->lock_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (server->lock_fd >= 0 && flock(server->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return fw_fail(err, "another server is using %s: choose another directory with --data",
+                       directory);
+    return fw_fail(err, "cannot lock %s: %s", directory, strerror(errno));
+}
+
+static bool start_listening(fw_server *server, const fw_port *port, fw_error *err) {
+    int status = uv_tcp_open(&server->listener, port->fd);
+    if (status < 0)
+        close(port->fd);
+    else
+        status = uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
+    return status >= 0 || fw_fail(err, "cannot listen on %s: %s",
+                                  fw_endpoint_show(&port->bound).text, uv_strerror(status));
+}
+
+static void announce(const fw_port *port, const char *directory) {
+    fw_endpoint_text bound = fw_endpoint_show(&port->bound);
+    fw_endpoint_text advertised = fw_endpoint_show(&port->advertised);
+    if (strcmp(bound.text, advertised.text) != 0)
+        fw_log("listening on %s, known to others as %s (--advertise changes that)", bound.text,
+               advertised.text);
+    else if (port->on_loopback)
+        fw_log("listening on %s, for this machine only (--listen 0.0.0.0:%u lets others in)",
+               bound.text, port->bound.port);
+    else
+        fw_log("listening on %s", bound.text);
+    fw_log("on a game's machine: framewake agent --server %s/agent.address", directory);
+    fw_log("as a client: framewake ls --server %s/client.address", directory);
+}
+
+static bool start(fw_server *server, const fw_server_options *options, fw_error *err) {
+    const char *directory = options->data_directory ? options->data_directory : "framewake-data";
+    fw_port port;
+    if (!fw_make_directory(directory, err) || !lock_directory(server, directory, err) ||
+        !fw_port_open(&port, options, directory, err) || !start_listening(server, &port, err) ||
+        !fw_access_load(&server->access, directory, err) ||
+        !(server->sessions = fw_sessions_open(directory, &server->changed, err)) ||
+        !fw_access_publish(&server->access, directory, &port.advertised, err))
+        return false;
+    server->agents = (fw_agents){&server->access, server->sessions, &server->changed};
+    server->http = (fw_http){&server->access, server->sessions, &server->agents, &server->changed};
+    uv_timer_start(&server->ticker, on_tick, 1000, 1000);
+    announce(&port, directory);
+    return true;
+}
+
+fw_server *fw_server_open(uv_loop_t *loop, const fw_server_options *options, fw_error *err) {
+    fw_server *server = fw_alloc(sizeof *server);
+    server->lock_fd = -1;
+    uv_tcp_init(loop, &server->listener);
+    uv_timer_init(loop, &server->ticker);
+    uv_async_init(loop, &server->changed, on_changed);
+    server->listener.data = server->ticker.data = server->changed.data = server;
+    server->open_handles = 3;
+    if (start(server, options, err))
+        return server;
+    fw_server_close(server);
+    return NULL;
+}
+
+void fw_server_close(fw_server *server) {
+    if (!server || server->closing)
+        return;
+    server->closing = true;
+    uv_close((uv_handle_t *)&server->listener, on_handle_closed);
+    uv_close((uv_handle_t *)&server->ticker, on_handle_closed);
+    for (size_t i = 0; i < server->arrivals.count; i++)
+        fw_link_abort(server->arrivals.items[i]->link, "the server is stopping");
+    fw_agents_drop_all(&server->agents);
+    fw_http_drop_all(&server->http);
+    uv_async_send(&server->changed);
+}

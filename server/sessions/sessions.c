@@ -1,0 +1,250 @@
+#include "sessions/sessions.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "sessions/recovery.h"
+#include "wire/control.pb-c.h"
+
+enum { ALL_INBOXES_BYTES = 16 << 20, MAX_INBOX_BYTES = 2 << 20 };
+
+typedef struct {
+    fw_recording *recording;
+    fw_catalogue_entry known; /* As it was last logged and given to the catalogue. */
+} live_session;
+
+struct fw_sessions {
+    fw_recording_owner owner;
+    uv_async_t *changed;
+    char *directory;
+    fw_catalogue *catalogue;
+    /* Those being written, and those at rest that the catalogue has had no room for yet. */
+    fw_map live;
+};
+
+static void share_inboxes(fw_sessions *sessions) {
+    sessions->owner.inbox_bytes =
+        FW_MIN(ALL_INBOXES_BYTES / FW_MAX(sessions->live.count, 1), MAX_INBOX_BYTES);
+}
+
+static void retire(fw_sessions *sessions, uint64_t id) {
+    live_session *live = fw_map_pointer(&sessions->live, id);
+    fw_map_remove(&sessions->live, id);
+    fw_recording_free(live->recording);
+    free(live);
+    share_inboxes(sessions);
+}
+
+static void announce(const fw_catalogue_entry *was, const fw_catalogue_entry *now) {
+    const fw_overview *overview = &now->overview;
+    fw_id_text id = fw_recording_id_show(overview->recording);
+    if (now->state == FW_RECORDING)
+        fw_log("recording %s %s: %s on %s", id.text, was->overview.bytes ? "resumed" : "started",
+               overview->process, overview->agent);
+    else
+        fw_log("recording %s %s: %s, %s frames, %s", id.text,
+               now->state == FW_FINISHED ? "finished" : "was interrupted",
+               fw_show_time(overview->duration_ns).text, fw_show_count(overview->frames).text,
+               fw_show_size(overview->bytes).text);
+}
+
+static void on_change(void *context, fw_recording *recording) {
+    fw_sessions *sessions = context;
+    const fw_catalogue_entry *entry = &fw_recording_session(recording)->entry;
+    uint64_t id = entry->overview.recording;
+    live_session *live = fw_map_pointer(&sessions->live, id);
+    bool busy = fw_recording_is_busy(recording);
+    bool flags_changed = entry->state != live->known.state ||
+                         entry->resumable != live->known.resumable ||
+                         entry->stop_wanted != live->known.stop_wanted;
+    if (entry->state != live->known.state)
+        announce(&live->known, entry);
+    live->known = *entry;
+    fw_error ignored; /* It stays in memory, and each tick tries again. */
+    bool is_void = !busy && !fw_recording_has_file(recording);
+    bool is_saved = false;
+    if (is_void)
+        fw_catalogue_remove(sessions->catalogue, id, &ignored);
+    else if (!busy || flags_changed)
+        is_saved = fw_catalogue_put(sessions->catalogue, entry, &ignored);
+    if (is_void || (!busy && is_saved))
+        retire(sessions, id);
+    uv_async_send(sessions->changed);
+}
+
+fw_sessions *fw_sessions_open(const char *data_directory, uv_async_t *changed, fw_error *err) {
+    fw_sessions *sessions = fw_alloc(sizeof *sessions);
+    sessions->changed = changed;
+    sessions->directory = fw_format("%s/captures", data_directory);
+    sessions->owner = (fw_recording_owner){changed->loop, sessions->directory, MAX_INBOX_BYTES,
+                                           on_change, sessions};
+    char *path = fw_format("%s/catalogue.sqlite", data_directory);
+    if (fw_make_directory(sessions->directory, err))
+        sessions->catalogue = fw_catalogue_open(path, err);
+    free(path);
+    if (!sessions->catalogue) {
+        fw_sessions_close(sessions);
+        return NULL;
+    }
+    fw_recover(sessions->catalogue, sessions->directory);
+    return sessions;
+}
+
+void fw_sessions_close(fw_sessions *sessions) {
+    if (!sessions)
+        return;
+    for (const fw_map_slot *slot; (slot = fw_map_next(&sessions->live, NULL));)
+        retire(sessions, slot->key);
+    fw_map_free(&sessions->live);
+    fw_catalogue_close(sessions->catalogue);
+    free(sessions->directory);
+    free(sessions);
+}
+
+static fw_recording *recording_in(const fw_map_slot *slot) {
+    return ((const live_session *)slot->pointer)->recording;
+}
+
+bool fw_sessions_are_busy(const fw_sessions *sessions) {
+    FW_MAP_EACH(slot, &sessions->live) {
+        if (fw_recording_is_busy(recording_in(slot)))
+            return true;
+    }
+    return false;
+}
+
+bool fw_sessions_are_full(const fw_sessions *sessions) {
+    return sessions->live.count >= FW_MAX_LIVE_RECORDINGS;
+}
+
+void fw_sessions_tick(fw_sessions *sessions) {
+    /* A tick may retire its recording, which changes the map. */
+    FW_ARRAY(fw_recording *) due = {0};
+    FW_MAP_EACH(slot, &sessions->live) {
+        FW_PUSH(due, recording_in(slot));
+    }
+    for (size_t i = 0; i < due.count; i++)
+        fw_recording_tick(due.items[i]);
+    free(due.items);
+}
+
+bool fw_sessions_get(const fw_sessions *sessions, uint64_t id, fw_session *session) {
+    const live_session *live = fw_map_pointer(&sessions->live, id);
+    *session = live ? *fw_recording_session(live->recording) : (fw_session){0};
+    return live || fw_catalogue_get(sessions->catalogue, id, &session->entry);
+}
+
+static int by_age(const void *left, const void *right) {
+    const fw_overview *a = &((const fw_session *)left)->entry.overview;
+    const fw_overview *b = &((const fw_session *)right)->entry.overview;
+    int order = FW_ORDER(a->started_unix_ns, b->started_unix_ns);
+    return order ? order : FW_ORDER(a->recording, b->recording);
+}
+
+fw_session_list fw_sessions_list(const fw_sessions *sessions) {
+    fw_session_list list = {0};
+    fw_catalogue_entries entries = {0};
+    fw_catalogue_list(sessions->catalogue, &entries);
+    for (size_t i = 0; i < entries.count; i++)
+        if (!fw_map_pointer(&sessions->live, entries.items[i].overview.recording))
+            FW_PUSH(list, (fw_session){entries.items[i]});
+    free(entries.items);
+    FW_MAP_EACH(slot, &sessions->live) {
+        FW_PUSH(list, *fw_recording_session(recording_in(slot)));
+    }
+    FW_SORT(list, by_age);
+    return list;
+}
+
+const char *fw_sessions_directory(const fw_sessions *sessions) {
+    return sessions->directory;
+}
+
+static fw_recording *make_live(fw_sessions *sessions, const fw_catalogue_entry *entry) {
+    uint64_t id = entry->overview.recording;
+    live_session *live = fw_map_pointer(&sessions->live, id);
+    if (live)
+        return live->recording;
+    char *path = fw_capture_path(sessions->directory, id);
+    live = fw_alloc(sizeof *live);
+    *live = (live_session){fw_recording_new(&sessions->owner, path, entry), *entry};
+    free(path);
+    fw_map_set_pointer(&sessions->live, id, live);
+    share_inboxes(sessions);
+    return live->recording;
+}
+
+void fw_sessions_stop(fw_sessions *sessions, uint64_t id) {
+    fw_session session;
+    if (fw_sessions_get(sessions, id, &session) && session.entry.resumable)
+        fw_recording_stop(make_live(sessions, &session.entry));
+}
+
+bool fw_sessions_remove(fw_sessions *sessions, uint64_t id, fw_error *err) {
+    const live_session *live = fw_map_pointer(&sessions->live, id);
+    if (live && fw_recording_is_busy(live->recording))
+        return fw_fail(err, "session %s is being recorded: stop it first",
+                       fw_recording_id_show(id).text);
+    /* The file goes first: on a full disk, the catalogue needs the room that it gives up. */
+    char *path = fw_capture_path(sessions->directory, id);
+    bool ok = unlink(path) == 0 || errno == ENOENT ||
+              fw_fail(err, "cannot remove %s: %s", path, strerror(errno));
+    free(path);
+    if (ok && live)
+        retire(sessions, id);
+    return ok && fw_catalogue_remove(sessions->catalogue, id, err);
+}
+
+static bool open_stream(fw_sessions *sessions, fw_uploader *uploader, const fw_message *message,
+                        const Fw__Open *open, fw_error *err) {
+    const fw_recording *held = fw_map_pointer(&uploader->streams, message->stream);
+    if (!message->stream || !fw_recording_id_parse(fw_recording_id_show(open->recording).text) ||
+        (held && fw_recording_session(held)->entry.overview.recording != open->recording))
+        return fw_fail(err, "an Open message has a bad stream or recording");
+    if (fw_sessions_are_full(sessions) && !fw_map_pointer(&sessions->live, open->recording))
+        return fw_fail(err, "the server is at its limit of %d recordings at once",
+                       FW_MAX_LIVE_RECORDINGS);
+    fw_session session;
+    if (!fw_sessions_get(sessions, open->recording, &session)) {
+        if (open->first_sequence > 1) {
+            fw_send_refusal(uploader->link, message->stream,
+                            "the server does not have its beginning: was it removed?", true);
+            return true;
+        }
+        fw_overview *overview = &session.entry.overview;
+        session.entry.state = FW_INTERRUPTED; /* Until it is opened, below. */
+        *overview = (fw_overview){open->recording, .started_unix_ns = fw_unix_ns()};
+        FW_TEXT_SET(overview->agent, uploader->name);
+        FW_TEXT_SET(overview->process, open->subject);
+    }
+    fw_recording_open(make_live(sessions, &session.entry), uploader, message);
+    return true;
+}
+
+bool fw_sessions_take_open(fw_sessions *sessions, fw_uploader *uploader, const fw_message *message,
+                           fw_error *err) {
+    Fw__Open *open = fw_message_unpack(message, &fw__open__descriptor, err);
+    bool ok = open && open_stream(sessions, uploader, message, open, err);
+    fw_unpacked_free(open);
+    return ok;
+}
+
+void fw_sessions_take_close(fw_sessions *sessions, fw_uploader *uploader,
+                            const fw_message *message) {
+    fw_recording *recording = fw_map_pointer(&uploader->streams, message->stream);
+    fw_error ignored;
+    Fw__Close *close = fw_message_unpack(message, &fw__close__descriptor, &ignored);
+    fw_session session;
+    if (!recording && close && fw_sessions_get(sessions, close->recording, &session) &&
+        session.entry.resumable)
+        recording = make_live(sessions, &session.entry);
+    if (recording)
+        fw_recording_leave(recording, message->stream, true);
+    fw_unpacked_free(close);
+}

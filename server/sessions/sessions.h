@@ -1,0 +1,33 @@
+/* Every recording that a server has: those at rest in the catalogue, and those being written.
+ * Loop thread only. */
+#pragma once
+#include "sessions/recording.h"
+
+typedef struct fw_sessions fw_sessions;
+typedef FW_ARRAY(fw_session) fw_session_list;
+
+enum { FW_MAX_LIVE_RECORDINGS = 256 };
+
+/* `changed` is sent whenever a session may have changed. NULL on failure, with `err` set. */
+fw_sessions *fw_sessions_open(const char *data_directory, uv_async_t *changed, fw_error *err);
+/* Only while it is not busy. */
+void fw_sessions_close(fw_sessions *sessions);
+bool fw_sessions_are_busy(const fw_sessions *sessions);
+bool fw_sessions_are_full(const fw_sessions *sessions);
+void fw_sessions_tick(fw_sessions *sessions);
+
+bool fw_sessions_get(const fw_sessions *sessions, uint64_t id, fw_session *session);
+/* Oldest first. The caller frees `items`. */
+fw_session_list fw_sessions_list(const fw_sessions *sessions);
+const char *fw_sessions_directory(const fw_sessions *sessions);
+
+/* Now if its agent is there, or else when it returns. */
+void fw_sessions_stop(fw_sessions *sessions, uint64_t id);
+/* Fails while it is being recorded. */
+bool fw_sessions_remove(fw_sessions *sessions, uint64_t id, fw_error *err);
+
+/* An agent's OPEN or CLOSE. False, with `err` set, if the connection is to be dropped. */
+bool fw_sessions_take_open(fw_sessions *sessions, fw_uploader *uploader, const fw_message *message,
+                           fw_error *err);
+void fw_sessions_take_close(fw_sessions *sessions, fw_uploader *uploader,
+                            const fw_message *message);

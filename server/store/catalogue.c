@@ -1,0 +1,153 @@
+#include "store/catalogue.h"
+
+#include <sqlite3.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define COLUMNS                                                                                    \
+    "id, agent, process, state, resumable, stop_wanted, started_unix_ns, duration_ns, frames, "    \
+    "zones, lost_events, bytes"
+
+/* The order of COLUMNS. */
+enum { ID, AGENT, PROCESS, STATE, RESUMABLE, STOP, STARTED, DURATION, FRAMES, ZONES, LOST, BYTES };
+enum { PUT, REMOVE, GET, LIST, STATEMENTS };
+
+/* A commit to the log does not wait for the disk, so it can be made on the event loop. */
+static const char set_up[] =
+    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+    "PRAGMA cache_size = -512;"
+    "CREATE TABLE IF NOT EXISTS sessions (id INTEGER PRIMARY KEY, agent TEXT, process TEXT,"
+    " state INTEGER, resumable INTEGER, stop_wanted INTEGER, started_unix_ns INTEGER,"
+    " duration_ns INTEGER, frames INTEGER, zones INTEGER, lost_events INTEGER, bytes INTEGER)";
+
+static const char *const statement_texts[STATEMENTS] = {
+    [PUT] = ("REPLACE INTO sessions (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+    [REMOVE] = "DELETE FROM sessions WHERE id = ?",
+    [GET] = ("SELECT " COLUMNS " FROM sessions WHERE id = ?"),
+    [LIST] = ("SELECT " COLUMNS " FROM sessions"),
+};
+
+struct fw_catalogue {
+    sqlite3 *database;
+    sqlite3_stmt *statements[STATEMENTS];
+};
+
+void fw_catalogue_close(fw_catalogue *catalogue) {
+    if (!catalogue)
+        return;
+    for (size_t i = 0; i < STATEMENTS; i++)
+        sqlite3_finalize(catalogue->statements[i]);
+    sqlite3_close(catalogue->database);
+    free(catalogue);
+}
+
+static int note_verdict(void *sound, int count, char **values, char **names) {
+    (void)names;
+    *(bool *)sound = count == 1 && values[0] && strcmp(values[0], "ok") == 0;
+    return 0;
+}
+
+static fw_catalogue *try_to_open(const char *path, fw_error *err) {
+    fw_catalogue *catalogue = fw_alloc(sizeof *catalogue);
+    bool sound = false;
+    bool ok = sqlite3_open(path, &catalogue->database) == SQLITE_OK &&
+              sqlite3_exec(catalogue->database, set_up, NULL, NULL, NULL) == SQLITE_OK &&
+              sqlite3_exec(catalogue->database, "PRAGMA quick_check(1)", note_verdict, &sound,
+                           NULL) == SQLITE_OK;
+    for (size_t i = 0; ok && i < STATEMENTS; i++)
+        ok = sqlite3_prepare_v2(catalogue->database, statement_texts[i], -1,
+                                &catalogue->statements[i], NULL) == SQLITE_OK;
+    if (ok && sound)
+        return catalogue;
+    fw_error_set(err, "%s", ok ? "it is damaged" : sqlite3_errmsg(catalogue->database));
+    fw_catalogue_close(catalogue);
+    return NULL;
+}
+
+static void remove_files(const char *path) {
+    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < FW_COUNT(suffixes); i++) {
+        char *name = fw_format("%s%s", path, suffixes[i]);
+        unlink(name);
+        free(name);
+    }
+}
+
+fw_catalogue *fw_catalogue_open(const char *path, fw_error *err) {
+    fw_catalogue *catalogue = try_to_open(path, err);
+    if (catalogue)
+        return catalogue;
+    fw_log("warning: cannot use %s (%s), so it is rebuilt from the captures", path, err->message);
+    remove_files(path);
+    if ((catalogue = try_to_open(path, err)))
+        return catalogue;
+    fw_log("warning: cannot make %s (%s), so the catalogue is kept in memory", path, err->message);
+    return try_to_open(":memory:", err);
+}
+
+static bool change(fw_catalogue *catalogue, sqlite3_stmt *statement, fw_error *err) {
+    bool ok = sqlite3_step(statement) == SQLITE_DONE ||
+              fw_fail(err, "cannot write the catalogue: %s", sqlite3_errmsg(catalogue->database));
+    sqlite3_reset(statement);
+    return ok;
+}
+
+bool fw_catalogue_put(fw_catalogue *catalogue, const fw_catalogue_entry *entry, fw_error *err) {
+    const fw_overview *overview = &entry->overview;
+    const int64_t numbers[] = {
+        [ID] = (int64_t)overview->recording,     [STATE] = entry->state,
+        [RESUMABLE] = entry->resumable,          [STOP] = entry->stop_wanted,
+        [STARTED] = overview->started_unix_ns,   [DURATION] = overview->duration_ns,
+        [FRAMES] = (int64_t)overview->frames,    [ZONES] = (int64_t)overview->zones,
+        [LOST] = (int64_t)overview->lost_events, [BYTES] = (int64_t)overview->bytes};
+    sqlite3_stmt *put = catalogue->statements[PUT];
+    for (int i = 0; i < (int)FW_COUNT(numbers); i++)
+        sqlite3_bind_int64(put, i + 1, numbers[i]);
+    sqlite3_bind_text(put, AGENT + 1, overview->agent, -1, SQLITE_STATIC);
+    sqlite3_bind_text(put, PROCESS + 1, overview->process, -1, SQLITE_STATIC);
+    return change(catalogue, put, err);
+}
+
+bool fw_catalogue_remove(fw_catalogue *catalogue, uint64_t recording, fw_error *err) {
+    sqlite3_bind_int64(catalogue->statements[REMOVE], 1, (int64_t)recording);
+    return change(catalogue, catalogue->statements[REMOVE], err);
+}
+
+static fw_catalogue_entry entry_of(sqlite3_stmt *row) {
+    int state = sqlite3_column_int(row, STATE);
+    fw_catalogue_entry entry = {
+        .overview = {.recording = (uint64_t)sqlite3_column_int64(row, ID),
+                     .complete = state == FW_FINISHED,
+                     .started_unix_ns = sqlite3_column_int64(row, STARTED),
+                     .duration_ns = sqlite3_column_int64(row, DURATION),
+                     .frames = (uint64_t)sqlite3_column_int64(row, FRAMES),
+                     .zones = (uint64_t)sqlite3_column_int64(row, ZONES),
+                     .lost_events = (uint64_t)sqlite3_column_int64(row, LOST),
+                     .bytes = (uint64_t)sqlite3_column_int64(row, BYTES)},
+        .state = state == FW_FINISHED || state == FW_INTERRUPTED ? state : FW_RECORDING,
+        .resumable = sqlite3_column_int(row, RESUMABLE),
+        .stop_wanted = sqlite3_column_int(row, STOP)};
+    FW_TEXT_SET(entry.overview.agent, (const char *)sqlite3_column_text(row, AGENT));
+    FW_TEXT_SET(entry.overview.process, (const char *)sqlite3_column_text(row, PROCESS));
+    return entry;
+}
+
+bool fw_catalogue_get(fw_catalogue *catalogue, uint64_t recording, fw_catalogue_entry *entry) {
+    sqlite3_stmt *get = catalogue->statements[GET];
+    sqlite3_bind_int64(get, 1, (int64_t)recording);
+    bool found = sqlite3_step(get) == SQLITE_ROW;
+    if (found)
+        *entry = entry_of(get);
+    sqlite3_reset(get);
+    return found;
+}
+
+void fw_catalogue_list(fw_catalogue *catalogue, fw_catalogue_entries *entries) {
+    sqlite3_stmt *list = catalogue->statements[LIST];
+    while (sqlite3_step(list) == SQLITE_ROW)
+        FW_PUSH(*entries, entry_of(list));
+    sqlite3_reset(list);
+}
