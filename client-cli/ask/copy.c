@@ -1,0 +1,87 @@
+#include "ask/copy.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "remote/client.h"
+#include "shell/os.h"
+#include "shell/print.h"
+#include "shell/progress.h"
+#include "store/dump.h"
+
+typedef struct {
+    fw_draft *file;
+    fw_progress progress;
+    unsigned earlier_interrupts;
+    uint64_t bytes;
+    fw_error failure;
+} copy;
+
+static bool cannot_write(copy *self) {
+    return fw_fail(&self->failure, "cannot write %s: %s",
+                   self->file->path ? self->file->path : "the copy", strerror(errno));
+}
+
+static bool may_go_on(copy *self) {
+    return fw_os_interrupts() == self->earlier_interrupts ||
+           fw_fail(&self->failure, "interrupted: no file was written");
+}
+
+static bool on_write(void *context, const void *bytes, size_t size) {
+    copy *self = context;
+    self->bytes += size;
+    if (!self->file)
+        return fw_print_bytes(bytes, size);
+    return may_go_on(self) && (fw_write_all(self->file->fd, bytes, size) || cannot_write(self));
+}
+
+static bool on_progress(void *context, uint64_t done, uint64_t total) {
+    copy *self = context;
+    fw_progress_show(&self->progress, done, total);
+    return may_go_on(self);
+}
+
+static void on_warning(void *context, const char *text) {
+    (void)context;
+    fw_log("warning: %s", text);
+}
+
+static bool download(const fw_place *from, int64_t last_ns, const fw_output *output,
+                     fw_error *err) {
+    char *query = last_ns ? fw_format("last=%" PRId64 "ns", last_ns) : NULL;
+    fw_request request = {from->server, NULL,  "sessions",         from->capture,
+                          "capture",    query, .may_be_slow = true};
+    bool ok = fw_request_send(&request, output, err);
+    free(query);
+    return ok;
+}
+
+static bool cut(const fw_place *from, int64_t last_ns, const fw_output *output, fw_error *err) {
+    const copy *self = output->context;
+    char scratch[1024] = ".";
+    uv_os_tmpdir(scratch, &(size_t){sizeof scratch});
+    fw_capture *capture = fw_place_open(from, err);
+    bool ok = capture && fw_dump(capture, last_ns, false,
+                                 self->file ? self->file->directory : scratch, output, err);
+    fw_capture_close(capture);
+    return ok;
+}
+
+bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_error *err) {
+    copy self = {file, fw_progress_start("Copying"), fw_os_interrupts()};
+    fw_output output = {on_write, on_progress, on_warning, &self};
+    bool ok =
+        from->server ? download(from, last_ns, &output, err) : cut(from, last_ns, &output, err);
+    if (ok && file)
+        ok = (fw_os_sync(file->fd) || cannot_write(&self)) && fw_draft_keep(file, "", err);
+    if (*self.failure.message)
+        *err = self.failure;
+    if (ok && file) {
+        fw_log("wrote %s (%s)", file->path, fw_show_size(self.bytes).text);
+        fw_place_hint(&(fw_place){file->path}, "next:", "frames");
+    }
+    return ok;
+}

@@ -1,0 +1,8 @@
+/* Copies of a capture, from a file here or from a server. */
+#pragma once
+#include "ask/place.h"
+#include "shell/draft.h"
+
+/* All of it, or with `last_ns` its last stretch. Keeps `file` if all went well; with NULL, the copy
+ * goes to standard output. A further interrupt ends it. */
+bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_error *err);

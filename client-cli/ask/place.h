@@ -1,0 +1,18 @@
+/* Where a capture is: in a file here, or on a server. */
+#pragma once
+#include "base/buffer.h"
+#include "shell/arguments.h"
+#include "store/capture.h"
+
+typedef struct {
+    const char *capture; /* A path, or a session's id. */
+    const char *server;  /* NULL for a file. */
+} fw_place;
+
+/* Of the operand. --server always means a session; $FRAMEWAKE_SERVER gives way to a file. */
+fw_place fw_place_of(const fw_arguments *args);
+/* For a place without a server. NULL on failure, with `err` set. */
+fw_capture *fw_place_open(const fw_place *place, fw_error *err);
+
+/* Says on standard error: "LEAD framewake COMMAND CAPTURE", ready to paste. */
+void fw_place_hint(const fw_place *place, const char *lead, const char *command);

@@ -1,0 +1,94 @@
+#include "uplink/agent.h"
+#include "base/log.h"
+#include "commands/commands.h"
+#include "shell/arguments.h"
+#include "shell/os.h"
+
+enum { WIND_DOWN_MS = 10000 };
+
+typedef struct {
+    fw_agent *agent;
+    uv_async_t interrupt;
+    uv_timer_t patience;
+    bool winding_down;
+    fw_error failure;
+} service;
+
+static void quit(service *self) {
+    fw_agent_status status = fw_agent_get_status(self->agent);
+    if (status.uploads)
+        fw_log("what the server lacks stays in the spool, and is sent when this agent next runs");
+    self->failure = status.failure;
+    fw_agent_close(self->agent);
+    self->agent = NULL;
+    fw_os_catch_interrupts(NULL);
+    uv_close((uv_handle_t *)&self->interrupt, NULL);
+    uv_close((uv_handle_t *)&self->patience, NULL);
+}
+
+static void on_change(void *context) {
+    service *self = context;
+    fw_agent_status status = fw_agent_get_status(self->agent);
+    if (*status.failure.message || (self->winding_down && (!status.uploads || !status.connected)))
+        quit(self);
+}
+
+static void on_out_of_patience(uv_timer_t *timer) {
+    quit(timer->data);
+}
+
+static void on_interrupt(uv_async_t *handle) {
+    service *self = handle->data;
+    if (fw_os_interrupts() > 1) {
+        quit(self);
+    } else if (!self->winding_down) {
+        fw_log("stopping");
+        self->winding_down = true;
+        fw_agent_wind_down(self->agent);
+        uv_timer_start(&self->patience, on_out_of_patience, WIND_DOWN_MS, 0);
+    }
+}
+
+static fw_outcome run(const fw_arguments *args, fw_error *err) {
+    service self = {0};
+    fw_agent_options options = {{fw_argument_server(args, err), fw_argument(args, "name"), true},
+                                .spool_directory = fw_argument(args, "spool"),
+                                .on_change = on_change,
+                                .context = &self};
+    if (!options.connection.server ||
+        !fw_argument_size(args, "spool-size", &options.spool_bytes, err))
+        return FW_MISUSED;
+    uv_loop_t loop;
+    uv_loop_init(&loop);
+    self.agent = fw_agent_open(&loop, &options, &self.failure);
+    if (self.agent) {
+        fw_log_with_times();
+        uv_async_init(&loop, &self.interrupt, on_interrupt);
+        uv_timer_init(&loop, &self.patience);
+        self.interrupt.data = self.patience.data = &self;
+        fw_os_catch_interrupts(&self.interrupt);
+    }
+    fw_loop_finish(&loop);
+    *err = self.failure;
+    return fw_outcome_of(!*err->message);
+}
+
+const fw_command fw_agent_command = {
+    .name = "agent",
+    .summary = "Let a server record this machine's games",
+    .usage = "--server ADDRESS [OPTION...]",
+    .description = "Connects to a server, with the address in its agent.address, and records the "
+                   "running processes that it asks for. It never starts a program. While the "
+                   "server is away, recordings wait in the spool. Run it as root for context "
+                   "switches and for the frames of unmodified games.",
+    .examples = "--server agent.address --name devkit",
+    .options =
+        (const fw_option[]){
+            FW_SERVER_OPTION,
+            {"name", "NAME", "What clients call this agent (default: the host's name)"},
+            {"spool", "DIR", "Where recordings wait (default: ~/.local/state/framewake/spool)"},
+            {"spool-size", "SIZE", "How much of one recording may wait (default: 2G)"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,194 @@
+#include "commands/frames.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "commands/commands.h"
+#include "shell/table.h"
+
+enum { BAR_COLUMNS = 48, LABEL_COLUMNS = 34 };
+
+static fw_shown time_of(const fw_json_value *object, const char *key) {
+    return fw_show_time(fw_json_get_int(object, key));
+}
+
+static fw_shown count_of(const fw_json_value *object, const char *key) {
+    return fw_show_count((uint64_t)fw_json_get_int(object, key));
+}
+
+static void print_other_sets(const fw_json_value *frames) {
+    const fw_json_value *sets = fw_json_member(frames, "sets");
+    fw_buffer names = {0};
+    for (size_t i = 0; i < fw_json_length(sets); i++) {
+        const char *name = fw_json_as_text(fw_json_item(sets, i));
+        if (strcmp(name, fw_json_get_text(frames, "set")) != 0)
+            fw_put_format(&names, "%s%s", names.size ? ", " : "", name);
+    }
+    if (names.size)
+        fw_print_fact("Other sets", FW_PLAIN, "%s (choose with --set)", fw_buffer_text(&names));
+    fw_buffer_free(&names);
+}
+
+static void print_figures(const fw_json_value *frames) {
+    fw_print_fact("Frames", FW_BOLD, "%s in %s, %.1f a second", count_of(frames, "count").text,
+                  fw_json_get_text(frames, "set"), fw_json_get_double(frames, "fps"));
+    fw_print_fact("Typical", FW_PLAIN, "median %s, mean %s, best %s",
+                  time_of(frames, "p50_ns").text, time_of(frames, "mean_ns").text,
+                  time_of(frames, "min_ns").text);
+    fw_print_fact("Slow", FW_PLAIN, "p90 %s, p99 %s, slowest 1%% %s, worst %s",
+                  time_of(frames, "p90_ns").text, time_of(frames, "p99_ns").text,
+                  time_of(frames, "slowest_1pct_ns").text, time_of(frames, "max_ns").text);
+    fw_print_fact("Hitches", fw_json_get_int(frames, "hitches") ? FW_RED : FW_GREEN, "%s",
+                  count_of(frames, "hitches").text);
+    if (fw_json_get_int(frames, "incomplete"))
+        fw_print_fact("Incomplete", FW_YELLOW, "%s, where events were lost",
+                      count_of(frames, "incomplete").text);
+    print_other_sets(frames);
+}
+
+static void print_histogram(const fw_json_value *frames) {
+    const fw_json_value *bars = fw_json_member(frames, "histogram"), *bar;
+    double most = 1, median_ns = fw_json_get_double(frames, "p50_ns");
+    for (size_t i = 0; (bar = fw_json_item(bars, i)); i++)
+        most = fmax(most, fw_json_get_double(bar, "count"));
+    size_t room = FW_MAX(fw_print_columns(), LABEL_COLUMNS + 8) - LABEL_COLUMNS;
+    fw_print_heading("Frame times");
+    fw_buffer text = {0};
+    for (size_t i = 0; (bar = fw_json_item(bars, i)); i++) {
+        double from_ns = fw_json_get_double(bar, "from_ns");
+        text.size = 0;
+        fw_put_bar(&text, fw_json_get_double(bar, "count") / most, FW_MIN(room, BAR_COLUMNS));
+        fw_print("%9s - %-8s %10s  ", time_of(bar, "from_ns").text, time_of(bar, "to_ns").text,
+                 count_of(bar, "count").text);
+        fw_print_styled(from_ns >= 2 * median_ns      ? FW_RED
+                        : from_ns >= 1.25 * median_ns ? FW_YELLOW
+                                                      : FW_GREEN,
+                        fw_buffer_text(&text));
+        fw_print("\n");
+    }
+    fw_buffer_free(&text);
+}
+
+static void print_frame_titles(void) {
+    fw_print_styled(FW_BOLD, "    Frame           Start   Duration");
+    fw_print("\n");
+}
+
+static void print_frame(int64_t index, int64_t start_ns, int64_t duration_ns, bool hitch,
+                        bool incomplete) {
+    fw_print("%9" PRId64 "  %12.6f s  %9s", index, (double)start_ns / 1e9,
+             fw_show_time(duration_ns).text);
+    fw_print_styled(FW_RED, hitch ? "  hitch" : "");
+    fw_print_styled(FW_YELLOW, incomplete ? "  incomplete" : "");
+    fw_print("\n");
+}
+
+static void print_worst(const fw_json_value *worst) {
+    fw_print_heading("Worst frames");
+    print_frame_titles();
+    const fw_json_value *frame;
+    for (size_t i = 0; (frame = fw_json_item(worst, i)); i++)
+        print_frame(fw_json_get_int(frame, "index"), fw_json_get_int(frame, "start_ns"),
+                    fw_json_get_int(frame, "duration_ns"), fw_json_get_bool(frame, "hitch"),
+                    fw_json_get_bool(frame, "incomplete"));
+}
+
+static void put_zoom(fw_buffer *zoom, const fw_json_value *frame) {
+    double start_us = fw_json_get_double(frame, "start_ns") / 1e3;
+    double end_us = start_us + fw_json_get_double(frame, "duration_ns") / 1e3;
+    if (zoom && fw_json_get_bool(frame, "hitch"))
+        fw_put_format(zoom, "stats --from %.6fs --to %.6fs", ceil(start_us) / 1e6,
+                      ceil(end_us) / 1e6);
+}
+
+static void explain_none(const fw_question *question) {
+    if (question->options.has_from || question->options.has_to)
+        fw_log("no frame starts in that range: widen --from and --to");
+    else
+        fw_log("there are no frames: mark them with FW_FRAME(), name a repeating zone with "
+               "--frames-from ZONE, or record an SDL or OpenGL game with sudo");
+}
+
+bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err) {
+    fw_question summary = *question;
+    fw_json_value *frames =
+        fw_question_set(&summary, "summary", "", err) ? fw_ask(&summary, err) : NULL;
+    if (!frames)
+        return false;
+    const fw_json_value *worst = fw_json_member(frames, "worst");
+    if (fw_json_get_int(frames, "count"))
+        print_figures(frames);
+    else
+        explain_none(question);
+    if (fw_json_length(worst)) {
+        print_histogram(frames);
+        print_worst(worst);
+        put_zoom(zoom, fw_json_item(worst, 0));
+    }
+    fw_json_release(frames);
+    return true;
+}
+
+/* A line of the CSV: index,start_ns,duration_ns,hitch,incomplete */
+static bool list_frame(void *context, const char *line, fw_error *err) {
+    (void)err;
+    uint64_t *lines = context;
+    if (++*lines == 1)
+        return true;
+    if (*lines == 2)
+        print_frame_titles();
+    int64_t fields[5];
+    for (size_t i = 0; i < FW_COUNT(fields); i++) {
+        fields[i] = *line == 't' ? 1 : strtoll(line, NULL, 10);
+        line += strcspn(line, ",");
+        line += *line == ',';
+    }
+    print_frame(fields[0], fields[1], fields[2], fields[3], fields[4]);
+    return true;
+}
+
+/* CSV comes a frame to a line, so the list takes no memory however long it is. */
+static bool list_frames(fw_question *question, fw_error *err) {
+    uint64_t lines = 0;
+    question->options.form = FW_AS_CSV;
+    if (!fw_ask_lines(question, list_frame, &lines, err))
+        return false;
+    if (lines < 2)
+        explain_none(question);
+    return true;
+}
+
+static bool show(fw_question *question, const fw_arguments *args, fw_error *err) {
+    if (fw_argument(args, "list"))
+        return list_frames(question, err);
+    fw_buffer zoom = {0};
+    bool ok = fw_show_frames(question, &zoom, err);
+    if (zoom.size && fw_print_columns() != SIZE_MAX) {
+        fw_print("\n");
+        fw_place_hint(&question->place, "for the worst frame's zones:", fw_buffer_text(&zoom));
+    }
+    fw_buffer_free(&zoom);
+    return ok;
+}
+
+static fw_outcome run(const fw_arguments *args, fw_error *err) {
+    if (!fw_arguments_apart(args, "list", "summary", err))
+        return FW_MISUSED;
+    return fw_run_query(args, show, err);
+}
+
+const fw_command fw_frames_command = {
+    .name = "frames",
+    .summary = "Show frame times, their histogram and the worst frames",
+    .usage = "CAPTURE [OPTION...]",
+    .description = "Shows how long the frames took. A hitch took at least twice as long as the "
+                   "frames around it, and 4 ms more. CAPTURE is a file, or a session's id.",
+    .examples = "run.fwc\nrun.fwc --set Render --from 10s --list",
+    .operand = "CAPTURE",
+    .options = (const fw_option[]){{"list", NULL, "List every frame"}, {0}},
+    .add_options = fw_add_query_options,
+    .run = run,
+};

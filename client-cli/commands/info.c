@@ -1,0 +1,133 @@
+#include "ask/question.h"
+#include "base/units.h"
+#include "commands/commands.h"
+#include "shell/os.h"
+#include "shell/print.h"
+
+typedef struct {
+    const char *key, *label;
+} counted;
+
+static void print_text(const fw_json_value *info, const char *key, const char *label) {
+    if (*fw_json_get_text(info, key))
+        fw_print_fact(label, FW_PLAIN, "%s", fw_json_get_text(info, key));
+}
+
+static void print_origin(const fw_json_value *info) {
+    print_text(info, "process", "Process");
+    print_text(info, "host", "Host");
+    print_text(info, "os", "System");
+    if (fw_json_get_int(info, "cpus"))
+        print_text(info, "cpus", "CPUs");
+    print_text(info, "agent", "Agent");
+    print_text(info, "id", "Recording");
+    fw_shown started = fw_os_local_date(fw_json_get_text(info, "started"));
+    if (*started.text)
+        fw_print_fact("Started", FW_PLAIN, "%s", started.text);
+    fw_print_fact("Duration", FW_PLAIN, "%s",
+                  fw_show_time(fw_json_get_int(info, "duration_ns")).text);
+    print_text(info, "ended", "Ended");
+    bool complete = fw_json_get_bool(info, "complete");
+    fw_print_fact("File", complete ? FW_PLAIN : FW_YELLOW, "%s, %s format, %s",
+                  fw_show_size((uint64_t)fw_json_get_int(info, "bytes")).text,
+                  fw_json_get_text(info, "format"),
+                  complete ? "complete" : "not complete: still recording, or cut short");
+}
+
+/* Leaves out the zeros. Returns whether it printed any. */
+static bool print_counts(const fw_json_value *counts, const counted *rows, fw_style style) {
+    bool any = false;
+    for (; rows->key; rows++) {
+        uint64_t count = (uint64_t)fw_json_get_int(counts, rows->key);
+        if (!count)
+            continue;
+        fw_print("%13s  ", fw_show_count(count).text);
+        fw_print_styled(style, rows->label);
+        fw_print("\n");
+        any = true;
+    }
+    return any;
+}
+
+static void print_contents(const fw_json_value *info) {
+    static const counted counts[] = {
+        {"frames", "frames"},
+        {"zones", "zones"},
+        {"gpu_zones", "GPU zones"},
+        {"instants", "messages"},
+        {"counter_values", "counter values"},
+        {"switches", "context switches"},
+        {"wakeups", "wake-ups"},
+        {"samples", "samples"},
+        {"descriptions", "descriptions"},
+        {"threads", "threads"},
+        {"processes", "processes"},
+        {0},
+    };
+    static const counted losses[] = {
+        {"events", "events lost"},
+        {"gaps", "gaps"},
+        {"damaged_messages", "damaged messages"},
+        {"damaged_bytes", "damaged bytes"},
+        {"unknown_messages", "messages of a later release"},
+        {"unknown_events", "events of a later release"},
+        {0},
+    };
+    fw_print_heading("Contents");
+    print_counts(fw_json_member(info, "counts"), counts, FW_PLAIN);
+    if (!print_counts(fw_json_member(info, "lost"), losses, FW_RED))
+        fw_print("%13s  events lost\n", "0");
+}
+
+static void print_extras(const fw_json_value *info) {
+    const fw_json_value *meta = fw_json_member(info, "meta");
+    if (fw_json_length(meta))
+        fw_print_heading("From the game");
+    for (size_t i = 0; i < fw_json_length(meta); i++)
+        fw_print_fact(fw_json_key(meta, i), FW_PLAIN, "%s", fw_json_as_text(fw_json_item(meta, i)));
+
+    const fw_json_value *attachments = fw_json_member(info, "attachments"), *item;
+    if (fw_json_length(attachments))
+        fw_print_heading("Attachments");
+    for (size_t i = 0; (item = fw_json_item(attachments, i)); i++)
+        fw_print_fact(fw_json_get_text(item, "name"), FW_PLAIN, "%s, at %s",
+                      fw_show_size((uint64_t)fw_json_get_int(item, "bytes")).text,
+                      fw_show_time(fw_json_get_int(item, "time_ns")).text);
+
+    const fw_json_value *notices = fw_json_member(info, "notices");
+    if (fw_json_length(notices))
+        fw_print_heading("From the agent");
+    for (size_t i = 0; (item = fw_json_item(notices, i)); i++) {
+        fw_print_styled(fw_json_get_bool(item, "warning") ? FW_YELLOW : FW_PLAIN,
+                        fw_json_get_text(item, "text"));
+        fw_print("\n");
+    }
+}
+
+static bool show(fw_question *question, const fw_arguments *args, fw_error *err) {
+    (void)args;
+    fw_json_value *info = fw_ask(question, err);
+    if (!info)
+        return false;
+    print_origin(info);
+    print_contents(info);
+    print_extras(info);
+    fw_json_release(info);
+    return true;
+}
+
+static fw_outcome run(const fw_arguments *args, fw_error *err) {
+    return fw_run_query(args, show, err);
+}
+
+const fw_command fw_info_command = {
+    .name = "info",
+    .summary = "Show what a capture holds, and whether anything was lost",
+    .usage = "CAPTURE [OPTION...]",
+    .description = "Shows where and when a capture was made, what it holds, and what was lost. "
+                   "CAPTURE is a file, or a session's id.",
+    .examples = "run.fwc\n3f9a01c2b7de --server client.address --json",
+    .operand = "CAPTURE",
+    .add_options = fw_add_query_options,
+    .run = run,
+};

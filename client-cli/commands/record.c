@@ -1,0 +1,130 @@
+#include "record/record.h"
+
+#include <string.h>
+
+#include "ask/copy.h"
+#include "commands/commands.h"
+#include "remote/client.h"
+#include "shell/os.h"
+
+static bool read_target(const fw_arguments *args, fw_record_options *options, fw_error *err) {
+    uint64_t pid = 0;
+    if (!fw_argument_count(args, "pid", INT32_MAX, &pid, err))
+        return false;
+    options->pid = (uint32_t)pid;
+    options->process_name = fw_argument(args, "name");
+    options->command = args->rest;
+    int targets = (pid != 0) + (options->process_name != NULL) + (options->command != NULL);
+    return targets == 1 || fw_fail(err, "%s: give one of -- COMMAND, --pid PID and --name PROCESS",
+                                   targets ? "one game at a time" : "nothing to record");
+}
+
+static bool check_combination(const fw_arguments *args, const fw_record_plan *plan, fw_error *err) {
+    const char *output = fw_argument(args, "output");
+    if (plan->agent && args->rest)
+        return fw_fail(err, "an agent never runs a command for a server: start the game there, "
+                            "and give --name or --pid");
+    if (!args->rest && plan->kill)
+        return fw_fail(err, "--kill is for a game launched with -- COMMAND");
+    if (!args->rest && plan->options.buffer_bytes)
+        return fw_fail(err, "--buffer is for a game launched with -- COMMAND; start any other "
+                            "with FRAMEWAKE_BUFFER=SIZE");
+    if (plan->spool && (!plan->server || plan->agent))
+        return fw_fail(err, "--spool is for recording here with --server");
+    if (output && strcmp(output, "-") == 0)
+        return fw_fail(err, "a recording needs a real file; 'framewake dump FILE -o -' pipes it");
+    return fw_arguments_apart(args, "detach", "output", err) &&
+           fw_arguments_apart(args, "duration", "frames", err);
+}
+
+static bool read_plan(const fw_arguments *args, fw_record_plan *plan, fw_error *err) {
+    *plan = (fw_record_plan){.options = {.lossless = fw_argument(args, "lossless") != NULL,
+                                         .no_kernel = fw_argument(args, "no-kernel") != NULL},
+                             .server = fw_argument_server(args, err),
+                             .agent = fw_argument(args, "agent"),
+                             .spool = fw_argument(args, "spool"),
+                             .detach = fw_argument(args, "detach") != NULL,
+                             .kill = fw_argument(args, "kill") != NULL};
+    fw_record_options *options = &plan->options;
+    if (!plan->server && (plan->agent || plan->detach))
+        return false;
+    plan->shows_results = plan->server && fw_argument(args, "output");
+    return read_target(args, options, err) &&
+           fw_argument_time(args, "duration", &options->duration_ns, err) &&
+           fw_argument_count(args, "frames", UINT32_MAX, &options->frames, err) &&
+           fw_argument_size(args, "buffer", &options->buffer_bytes, err) &&
+           check_combination(args, plan, err);
+}
+
+/* An agent's token can upload but not read, which is better learnt before the recording. */
+static bool may_read(const char *server, fw_error *err) {
+    fw_request request = {server, .collection = "agents", .interrupts_to_quit = 1};
+    fw_json_value *agents = fw_request_json(&request, err);
+    fw_json_release(agents);
+    if (request.status == 403)
+        fw_error_prefix(err, "-o needs the client's address");
+    return agents != NULL;
+}
+
+/* `file` may be NULL. */
+static bool record_session(const fw_record_plan *plan, fw_draft *file, fw_error *err) {
+    uint64_t recording = fw_recording_id_new();
+    if (file && !plan->agent && !may_read(plan->server, err))
+        return false;
+    if (plan->agent ? !fw_record_on_agent(plan, &recording, err)
+                    : !fw_record_to_server(plan, recording, err))
+        return false;
+    fw_id_text id = fw_recording_id_show(recording);
+    return !file || fw_copy_capture(&(fw_place){id.text, plan->server}, 0, file, err);
+}
+
+static fw_outcome run(const fw_arguments *args, fw_error *err) {
+    fw_record_plan plan;
+    if (!read_plan(args, &plan, err))
+        return FW_MISUSED;
+    int status;
+    if (plan.detach && !plan.agent && !fw_os_go_to_background(&status))
+        exit(status); /* The background has said all that there is to say. */
+    fw_os_catch_interrupts(NULL);
+    const char *output = fw_argument(args, "output");
+    if (plan.server && !output)
+        return fw_outcome_of(record_session(&plan, NULL, err));
+    fw_draft file;
+    bool ok = fw_draft_open(&file, output, fw_argument(args, "force") != NULL, err) &&
+              (plan.server ? record_session(&plan, &file, err)
+                           : fw_record_to_file(&plan, &file, err));
+    fw_draft_close(&file);
+    return fw_outcome_of(ok);
+}
+
+const fw_command fw_record_command = {
+    .name = "record",
+    .summary = "Record a game: launch it, or attach to one that is running",
+    .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS)",
+    .description = "Records until Ctrl-C or the game's exit, into a file or to a server. As root "
+                   "it also records context switches, and the frames of an unmodified SDL or "
+                   "OpenGL game. Under sudo, a launched game runs as you and the file is yours.",
+    .examples = "-o run.fwc -- ./game --level 3\n"
+                "--name game --duration 30s\n"
+                "--server client.address --agent devkit --name game -o run.fwc",
+    .takes_command = true,
+    .options =
+        (const fw_option[]){
+            {"output", "FILE", "The capture file (default: PROCESS-DATE-TIME.fwc)", 'o'},
+            FW_FORCE_OPTION,
+            {"pid", "PID", "Attach to this process", 'p'},
+            {"name", "PROCESS", "Attach to the process of this name"},
+            {"duration", "T", "Stop after this long, such as 90s, 250ms or 2m"},
+            {"frames", "N", "Stop after this many frames"},
+            {"kill", NULL, "End a launched game when the recording stops"},
+            {"lossless", NULL, "Make the game wait when its buffer is full, and lose nothing"},
+            {"buffer", "SIZE", "A launched game's buffer (default: 32M)"},
+            {"no-kernel", NULL, "Leave out context switches and wake-ups"},
+            FW_SERVER_OPTION,
+            {"agent", "NAME", "Record on this agent's machine"},
+            {"detach", NULL, "Print the session's id and return while it records"},
+            {"spool", "DIR", "Where the recording waits while the server is away"},
+            {0},
+        },
+    .run = run,
+};

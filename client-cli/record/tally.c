@@ -1,0 +1,53 @@
+#include "base/buffer.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "record/record.h"
+#include "shell/os.h"
+
+fw_tally fw_tally_of(const fw_recorder_status *status) {
+    return (fw_tally){status->name,         status->elapsed_ns,  status->frames,
+                      status->totals.zones, status->totals.lost, status->totals.bytes};
+}
+
+static void put_counts(fw_buffer *out, const fw_tally *tally) {
+    fw_put_format(out, "%s frame%s, %s zone%s, %s", fw_show_count(tally->frames).text,
+                  tally->frames == 1 ? "" : "s", fw_show_count(tally->zones).text,
+                  tally->zones == 1 ? "" : "s", fw_show_size(tally->bytes).text);
+}
+
+void fw_tally_show(const fw_tally *tally, const char *doing) {
+    fw_buffer counts = {0};
+    if (tally->lost)
+        fw_put_format(&counts, "%s LOST, ", fw_show_count(tally->lost).text);
+    put_counts(&counts, tally);
+    int seconds = (int)(tally->duration_ns / FW_SECOND);
+    fw_status("%s %s  %d:%02d  %s", doing, tally->process, seconds / 60, seconds % 60,
+              fw_buffer_text(&counts));
+    fw_buffer_free(&counts);
+}
+
+void fw_tally_report(const fw_tally *tally, const char *destination) {
+    fw_buffer counts = {0};
+    put_counts(&counts, tally);
+    fw_log("recorded %s of %s %s: %s", fw_show_time(tally->duration_ns).text, tally->process,
+           destination, fw_buffer_text(&counts));
+    fw_buffer_free(&counts);
+    if (tally->lost)
+        fw_log("warning: %s events were lost; a larger --buffer or --lossless can keep them",
+               fw_show_count(tally->lost).text);
+}
+
+const char *fw_tally_best_query(const fw_tally *tally) {
+    return tally->frames ? "frames" : tally->zones ? "stats" : "threads";
+}
+
+void fw_part_with_game(const fw_record_plan *plan, const fw_recorder_status *status) {
+    if (status->game_exited) {
+        fw_log("%s", status->reason.message);
+    } else if (plan->kill) {
+        fw_os_end_child(status->pid);
+    } else if (plan->options.command && !fw_os_interrupts()) { /* Ctrl-C reached the game too. */
+        fw_log("%s is still running, as pid %u; --kill ends it with the recording", status->name,
+               status->pid);
+    }
+}

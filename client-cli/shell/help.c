@@ -1,0 +1,55 @@
+#include <string.h>
+
+#include "shell/command.h"
+#include "shell/print.h"
+
+enum { HELP_COLUMNS = 100, OPTION_COLUMNS = 28 };
+
+/* The line so far is `indent` wide. */
+static void print_wrapped(const char *text, size_t indent) {
+    size_t width = FW_MIN(fw_print_columns(), HELP_COLUMNS), column = indent;
+    while (*text) {
+        size_t length = strcspn(text, " ");
+        if (column > indent && column + 1 + length >= width) {
+            fw_print("\n%*s", (int)indent, "");
+            column = indent;
+        }
+        fw_print("%s%.*s", column > indent ? " " : "", (int)length, text);
+        column += length + (column > indent);
+        text += length + (text[length] == ' ');
+    }
+    fw_print("\n");
+}
+
+static void print_option(const fw_option *option) {
+    char *name = fw_format("--%s %s", option->name, option->value ? option->value : "");
+    if (option->letter)
+        fw_print("  -%c, ", option->letter);
+    else
+        fw_print("      ");
+    fw_print("%-*s", OPTION_COLUMNS - 6, name);
+    print_wrapped(option->help, OPTION_COLUMNS);
+    free(name);
+}
+
+void fw_show_help(const fw_command *command, const char *title) {
+    fw_print_styled(FW_BOLD, "Usage:");
+    fw_print(" %s %s\n\n", title, command->usage);
+    print_wrapped(command->description, 0);
+    fw_print_heading("Options:");
+    fw_option_list options = fw_command_options(command);
+    for (size_t i = 0; i < options.count; i++)
+        print_option(&options.items[i]);
+    free(options.items);
+    fw_print_heading(strchr(command->examples, '\n') ? "Examples:" : "Example:");
+    for (const char *line = command->examples; line;) {
+        size_t length = strcspn(line, "\n");
+        fw_print("  %s%s%.*s\n", title, length ? " " : "", (int)length, line);
+        line = line[length] ? line + length + 1 : NULL;
+    }
+}
+
+fw_outcome fw_show_version(const char *program) {
+    fw_print("%s %s\n", program, FW_VERSION);
+    return FW_DONE;
+}

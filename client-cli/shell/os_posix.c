@@ -1,0 +1,219 @@
+#include "shell/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/system.h"
+#include "system/host.h"
+
+#define PATIENCE_NS (3 * FW_SECOND)
+
+static atomic_uint interrupts;
+static uv_async_t *_Atomic interrupt_wake;
+static int foreground_fd = -1;
+
+void fw_os_prepare(void) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* If it were left ignored, a launched game's exit status would be lost. */
+    signal(SIGCHLD, SIG_DFL);
+    /* A capture must never get the number of a standard stream that was closed. */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return;
+}
+
+size_t fw_os_terminal_columns(void) {
+    struct winsize window;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+        return SIZE_MAX;
+    return window.ws_col ? window.ws_col : 80;
+}
+
+static void on_interrupt(int number) {
+    int saved = errno;
+    /* A terminal that closes can send several, and nobody there is in a hurry. */
+    if (number != SIGHUP || !interrupts)
+        interrupts++;
+    uv_async_t *wake = interrupt_wake;
+    if (wake)
+        uv_async_send(wake);
+    errno = saved;
+}
+
+void fw_os_catch_interrupts(uv_async_t *wake) {
+    interrupt_wake = wake;
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, hangup;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
+        sigaction(SIGHUP, &action, NULL);
+}
+
+unsigned fw_os_interrupts(void) {
+    return interrupts;
+}
+
+void fw_os_end_child(uint32_t pid) {
+    int64_t deadline_ns = fw_host_ns() + PATIENCE_NS;
+    kill((pid_t)pid, SIGTERM);
+    while (waitpid((pid_t)pid, NULL, WNOHANG) == 0) {
+        if (fw_host_ns() > deadline_ns)
+            kill((pid_t)pid, SIGKILL);
+        fw_sleep_ns(10 * FW_MS);
+    }
+}
+
+static void silence_streams(void) {
+    int nothing = open("/dev/null", O_RDWR);
+    for (int fd = 0; nothing >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+    fw_os_close(nothing);
+}
+
+bool fw_os_go_to_background(int *status) {
+    int ends[2];
+    pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    *status = 1;
+    if (pid < 0) {
+        fw_log("cannot go to the background: %s", strerror(errno));
+        return false;
+    }
+    close(ends[pid != 0]);
+    if (pid == 0) {
+        foreground_fd = ends[1];
+        setsid();
+        /* A game that kept our output open would keep `id=$(framewake ...)` waiting. */
+        pthread_atfork(NULL, NULL, silence_streams);
+        return true;
+    }
+    char byte;
+    int ending;
+    if (read(ends[0], &byte, 1) == 1)
+        *status = 0;
+    else if (waitpid(pid, &ending, 0) == pid && WIFEXITED(ending))
+        *status = WEXITSTATUS(ending);
+    close(ends[0]);
+    return false;
+}
+
+void fw_os_release_foreground(void) {
+    silence_streams();
+    (void)!write(foreground_fd, "", 1);
+    close(foreground_fd);
+}
+
+static fw_shown show_local(time_t seconds, bool as_stamp) {
+    fw_shown shown = {{0}};
+    struct tm parts;
+    if (localtime_r(&seconds, &parts))
+        strftime(shown.text, sizeof shown.text, as_stamp ? "%Y%m%d-%H%M%S" : "%Y-%m-%d %H:%M:%S",
+                 &parts);
+    return shown;
+}
+
+fw_shown fw_os_local_date(const char *utc) {
+    struct tm parts = {0};
+    if (!strptime(utc, "%Y-%m-%dT%H:%M:%SZ", &parts))
+        return (fw_shown){{0}};
+    return show_local(timegm(&parts), false);
+}
+
+fw_shown fw_os_local_stamp(void) {
+    return show_local(time(NULL), true);
+}
+
+/* Closes `parent`. A link that may not be followed gives ELOOP. */
+static int enter_as_root(int parent, const char *name) {
+    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+    int fd = openat(parent, name, flags | O_NOFOLLOW);
+    struct stat link, target;
+    if (fd < 0 && fstatat(parent, name, &link, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(link.st_mode)) {
+        fd = openat(parent, name, flags);
+        if (fd >= 0 && link.st_uid && (fstat(fd, &target) != 0 || target.st_uid != link.st_uid)) {
+            close(fd);
+            fd = -1;
+            errno = ELOOP;
+        }
+    }
+    fw_os_close(parent);
+    return fd;
+}
+
+int fw_os_open_directory(const char *path, fw_error *err) {
+    uid_t uid;
+    gid_t gid;
+    bool under_sudo = fw_sudo_caller(&uid, &gid);
+    const char *start = !under_sudo ? path : *path == '/' ? "/" : ".";
+    int fd = open(start, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char *names = fw_copy_text(under_sudo ? path : ""), *rest = names;
+    for (const char *name; fd >= 0 && (name = strsep(&rest, "/"));)
+        if (*name)
+            fd = enter_as_root(fd, name);
+    if (fd < 0 && under_sudo && errno == ELOOP)
+        fw_error_set(err,
+                     "will not write as root through a user's symbolic link in %s: give the "
+                     "directory's real path",
+                     path);
+    else if (fd < 0)
+        fw_error_set(err, "cannot write in %s: %s", path, strerror(errno));
+    free(names);
+    return fd;
+}
+
+fw_file_kind fw_os_file_kind(int directory, const char *name) {
+    struct stat status;
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return FW_NO_FILE;
+    return S_ISREG(status.st_mode) ? FW_REGULAR_FILE : FW_OTHER_FILE;
+}
+
+int fw_os_create(int directory, const char *name) {
+    int fd = openat(directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        fw_give_to_caller(fd);
+    return fd;
+}
+
+bool fw_os_rename(int directory, const char *from, const char *to, bool replace) {
+    if (!replace) {
+        if (renameat2(directory, from, directory, to, RENAME_NOREPLACE) == 0)
+            return true;
+        /* Some file systems cannot do it in one step. */
+        if (fw_os_file_kind(directory, to) != FW_NO_FILE) {
+            errno = EEXIST;
+            return false;
+        }
+    }
+    return renameat(directory, from, directory, to) == 0;
+}
+
+void fw_os_remove(int directory, const char *name) {
+    unlinkat(directory, name, 0);
+}
+
+bool fw_os_sync(int fd) {
+    return fsync(fd) == 0;
+}
+
+void fw_os_close(int fd) {
+    int saved = errno;
+    if (fd >= 0)
+        close(fd);
+    errno = saved;
+}
+
+bool fw_os_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
