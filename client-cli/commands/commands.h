@@ -13,6 +13,12 @@
     ROW("Read a capture", events) \
     ROW("Read a capture", board) \
     ROW("Work across machines", agent) \
+    ROW("Work across machines", agents) \
+    ROW("Work across machines", ps) \
+    ROW("Work across machines", ls) \
+    ROW("Work across machines", stop) \
+    ROW("Work across machines", dump) \
+    ROW("Work across machines", rm) \
     ROW("Learn more", help)
 // clang-format on
 

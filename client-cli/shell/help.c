@@ -3,7 +3,7 @@
 #include "shell/command.h"
 #include "shell/print.h"
 
-enum { HELP_COLUMNS = 100, OPTION_COLUMNS = 28 };
+enum { HELP_COLUMNS = 100, OPTION_COLUMNS = 31 };
 
 /* The line so far is `indent` wide. */
 static void print_wrapped(const char *text, size_t indent) {

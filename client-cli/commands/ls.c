@@ -1,0 +1,54 @@
+#include <string.h>
+
+#include "ask/question.h"
+#include "commands/commands.h"
+#include "remote/listing.h"
+
+static fw_style state_cell(fw_buffer *out, const fw_json_value *row, const char *key,
+                           const fw_json_value *rows) {
+    (void)rows;
+    const char *state = fw_json_get_text(row, key);
+    fw_put_text(out, state);
+    if (strcmp(state, "finished") == 0)
+        return FW_PLAIN;
+    return strcmp(state, "recording") == 0 ? FW_GREEN : FW_YELLOW;
+}
+
+static fw_style lost_cell(fw_buffer *out, const fw_json_value *row, const char *key,
+                          const fw_json_value *rows) {
+    if (fw_json_get_int(row, key))
+        fw_cell_count(out, row, key, rows);
+    return FW_RED;
+}
+
+static fw_outcome run(const fw_arguments *args, fw_error *err) {
+    static const fw_column columns[] = {
+        {"Session", "id", fw_cell_text},
+        {"Agent", "agent", fw_cell_text, FW_LEFT, 1},
+        {"Process", "process", fw_cell_text},
+        {"State", "state", state_cell},
+        {"Started", "started", fw_cell_local_date, FW_LEFT, 2},
+        {"Duration", "duration_ns", fw_cell_time, FW_RIGHT},
+        {"Frames", "frames", fw_cell_count, FW_RIGHT, 3},
+        {"Size", "bytes", fw_cell_size, FW_RIGHT, 4},
+        {"Lost", "lost_events", lost_cell, FW_RIGHT},
+        {0},
+    };
+    static const char *const keys[] = {"id",     "agent", "process",     "state", "started", "duration_ns",
+                                       "frames", "zones", "lost_events", "bytes", NULL};
+    fw_listing listing = {"sessions", .columns = columns, .csv_keys = keys,
+                          .if_empty = "there are no sessions yet: start one with 'framewake "
+                                      "record --agent NAME --name PROCESS'"};
+    return fw_run_listing(args, &listing, err);
+}
+
+const fw_command fw_ls_command = {
+    .name = "ls",
+    .summary = "List a server's sessions",
+    .usage = "--server ADDRESS [OPTION...]",
+    .description = "Lists a server's sessions, oldest first. An interrupted one has lost its "
+                   "agent, and goes on if the agent returns.",
+    .examples = "--server client.address",
+    .add_options = fw_add_listing_options,
+    .run = run,
+};
