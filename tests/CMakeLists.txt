@@ -10,7 +10,7 @@ file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
 add_library(fw_test_support STATIC ${helpers})
 target_include_directories(fw_test_support PUBLIC .)
 target_compile_definitions(fw_test_support PUBLIC FW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(fw_test_support PUBLIC fw_server fw_agent PkgConfig::cmocka)
+target_link_libraries(fw_test_support PUBLIC fw_cli fw_server fw_agent PkgConfig::cmocka)
 
 # unit/protocol/text_test.c is the program and the test protocol_text_test.
 file(GLOB_RECURSE units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*_test.c)

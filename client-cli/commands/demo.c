@@ -54,9 +54,9 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     fw_record_plan plan = {.options.command = command, .kill = true, .shows_results = true};
     fw_os_catch_interrupts(NULL);
     fw_draft file;
-    bool ok =
-        fw_draft_open(&file, fw_argument(args, "output"), fw_argument(args, "force") != NULL, err) &&
-        fw_record_to_file(&plan, &file, err) && show_results(file.path, err);
+    bool ok = fw_draft_open(&file, fw_argument(args, "output"), fw_argument(args, "force") != NULL,
+                            err) &&
+              fw_record_to_file(&plan, &file, err) && show_results(file.path, err);
     fw_draft_close(&file);
     free(command[0]);
     return fw_outcome_of(ok);

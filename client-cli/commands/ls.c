@@ -34,8 +34,9 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
         {"Lost", "lost_events", lost_cell, FW_RIGHT},
         {0},
     };
-    static const char *const keys[] = {"id",     "agent", "process",     "state", "started", "duration_ns",
-                                       "frames", "zones", "lost_events", "bytes", NULL};
+    static const char *const keys[] = {"id",          "agent",       "process", "state",
+                                       "started",     "duration_ns", "frames",  "zones",
+                                       "lost_events", "bytes",       NULL};
     fw_listing listing = {"sessions", .columns = columns, .csv_keys = keys,
                           .if_empty = "there are no sessions yet: start one with 'framewake "
                                       "record --agent NAME --name PROCESS'"};

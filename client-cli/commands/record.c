@@ -90,9 +90,9 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     if (plan.server && !output)
         return fw_outcome_of(record_session(&plan, NULL, err));
     fw_draft file;
-    bool ok = fw_draft_open(&file, output, fw_argument(args, "force") != NULL, err) &&
-              (plan.server ? record_session(&plan, &file, err)
-                           : fw_record_to_file(&plan, &file, err));
+    bool ok =
+        fw_draft_open(&file, output, fw_argument(args, "force") != NULL, err) &&
+        (plan.server ? record_session(&plan, &file, err) : fw_record_to_file(&plan, &file, err));
     fw_draft_close(&file);
     return fw_outcome_of(ok);
 }

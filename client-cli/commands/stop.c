@@ -7,8 +7,12 @@
 enum { ACCEPTED = 202 };
 
 static fw_outcome run(const fw_arguments *args, fw_error *err) {
-    fw_request request = {
-        fw_argument_server(args, err), "POST", "sessions", args->operand, "stop", .may_be_slow = true};
+    fw_request request = {fw_argument_server(args, err),
+                          "POST",
+                          "sessions",
+                          args->operand,
+                          "stop",
+                          .may_be_slow = true};
     if (!request.server)
         return FW_MISUSED;
     fw_status("Stopping...");
