@@ -115,3 +115,18 @@ bool fw_list_directory(int dir, const char *path, fw_name_visitor *visit, void *
     closedir(listing);
     return true;
 }
+
+int fw_open_scratch_file(const char *directory, fw_error *err) {
+    if (!directory)
+        directory = getenv("TMPDIR");
+    if (!directory || !*directory)
+        directory = "/var/tmp"; /* Unlike /tmp, it is never in memory. */
+    char *path = fw_format("%s/.framewake-XXXXXX", directory);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        fw_error_set(err, "cannot make a temporary file in %s: %s", directory, strerror(errno));
+    else
+        unlink(path);
+    free(path);
+    return fd;
+}

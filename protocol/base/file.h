@@ -15,6 +15,10 @@ bool fw_read_file(int dir, const char *path, size_t limit, fw_buffer *out);
 /* Mode 0600, synced, and all or nothing: no reader sees half of it. */
 bool fw_write_private_file(const char *path, const void *data, size_t size, fw_error *err);
 
+/* A file with no name, gone once it is closed. NULL is the system's directory for temporary files.
+ * -1 on failure, with `err` set. */
+int fw_open_scratch_file(const char *directory, fw_error *err);
+
 /* With any missing parents, mode 0700. */
 bool fw_make_directory(const char *path, fw_error *err);
 /* Makes the names in a directory survive a power cut. */

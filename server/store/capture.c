@@ -1,0 +1,114 @@
+#include "store/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "store/walk.h"
+
+typedef struct {
+    fw_tables *tables;
+    fw_id_table *ids;
+    uint64_t offset;
+} table_loading;
+
+static void define(void *context, const fw_definition *definition) {
+    table_loading *loading = context;
+    fw_tables_define(loading->tables, loading->ids, definition, loading->offset);
+}
+
+static void load_tables(fw_capture *capture, fw_stream *stream) {
+    fw_walk walk = {0};
+    fw_walk_start(&walk, capture, stream, (fw_walk_filter){FW_HAS_DEFINITIONS});
+    for (const fw_entry *entry; (entry = fw_walk_next(&walk));) {
+        table_loading loading = {&capture->tables, &stream->ids, entry->offset};
+        fw_message message;
+        fw_error ignored; /* The writer has checked it. */
+        if (fw_capture_message(capture, entry, FW_MESSAGE_DEFINITIONS, &message))
+            fw_read_definitions(&message, define, &loading, &ignored);
+    }
+    fw_walk_free(&walk);
+}
+
+/* With these blocks in the index, no query needs a special case for a file that stops mid-zone. */
+static void cut_open_spans(fw_capture *capture, const fw_stream *stream) {
+    fw_stream_index *index = stream->index;
+    fw_block block = {0};
+    fw_block_facts facts = {0};
+    uint64_t offset = capture->file.size;
+    FW_MAP_EACH(slot, &index->open_tracks) {
+        fw_entry entry = {.offset = offset++,
+                          .kinds = FW_HAS_BLOCKS | FW_HAS_SPANS,
+                          .track = (uint32_t)slot->key,
+                          .known_depth = FW_MAX_DEPTH};
+        fw_capture_block(capture, stream, &entry, &block);
+        fw_summary_add_block(&index->summary, &block, FW_KEEP_ALL, &facts);
+        for (size_t i = 0; i < FW_TOTALS; i++)
+            index->totals[i] += facts.totals[i];
+        entry.first_ns = entry.last_ns = facts.last_ns;
+        FW_PUSH(index->levels[0], entry);
+    }
+    fw_block_free(&block);
+    free(facts.open.items);
+}
+
+static void load_streams(fw_capture *capture) {
+    size_t count = capture->index.streams.count;
+    for (size_t i = 0; i < count; i++) {
+        fw_stream_index *index = capture->index.streams.items[i];
+        fw_id_table ids = {.host = index->start ? index->start->host : "",
+                           .shift_ns = fw_index_shift(&capture->index, index)};
+        FW_PUSH(capture->streams, (fw_stream){index, ids});
+        fw_stream *stream = &capture->streams.items[i];
+        load_tables(capture, stream);
+        cut_open_spans(capture, stream);
+        if (i + 1 < count)
+            fw_tables_end_stream(&capture->tables, &stream->ids);
+    }
+}
+
+fw_capture *fw_capture_adopt(int fd, fw_error *err) {
+    fw_capture *capture = fw_alloc(sizeof *capture);
+    capture->codec = fw_block_codec_new();
+    fw_tables_init(&capture->tables);
+    if (!fw_message_file_open(&capture->file, fd, err) ||
+        !fw_load_index(&capture->file, &capture->index, &capture->state, err)) {
+        fw_capture_close(capture);
+        return NULL;
+    }
+    load_streams(capture);
+    return capture;
+}
+
+fw_capture *fw_capture_open(const char *path, fw_error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        fw_error_set(err, "%s", strerror(errno));
+    fw_capture *capture = fd < 0 ? NULL : fw_capture_adopt(fd, err);
+    if (!capture)
+        fw_error_prefix(err, path);
+    return capture;
+}
+
+void fw_capture_close(fw_capture *capture) {
+    if (!capture)
+        return;
+    for (size_t i = 0; i < capture->streams.count; i++)
+        fw_id_table_free(&capture->streams.items[i].ids);
+    free(capture->streams.items);
+    fw_tables_free(&capture->tables);
+    fw_index_free(&capture->index);
+    fw_message_file_close(&capture->file);
+    fw_block_codec_free(capture->codec);
+    fw_map_free(&capture->unreadable);
+    free(capture);
+}
+
+void fw_capture_overview(const fw_capture *capture, fw_overview *overview) {
+    const fw_file_state *state = &capture->state;
+    fw_index_overview(&capture->index, overview);
+    overview->bytes = capture->file.size;
+    overview->complete = (overview->complete || state->is_snapshot) && state->has_end &&
+                         state->whole_bytes == capture->file.size && !state->damaged_bytes &&
+                         !fw_capture_damaged_messages(capture);
+}

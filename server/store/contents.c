@@ -1,0 +1,93 @@
+#include "store/contents.h"
+
+#include "store/index_codec.h"
+#include "store/summary_codec.h"
+
+static bool unreadable(fw_capture *capture, const fw_entry *entry) {
+    fw_map_set_number(&capture->unreadable, entry->offset, 1);
+    return false;
+}
+
+uint64_t fw_capture_damaged_messages(const fw_capture *capture) {
+    return capture->index.damaged_messages + capture->unreadable.count;
+}
+
+bool fw_capture_message(fw_capture *capture, const fw_entry *entry, uint16_t type,
+                        fw_message *message) {
+    return fw_message_file_get(&capture->file, entry->offset, type, message) ||
+           unreadable(capture, entry);
+}
+
+static bool make_cutting_block(const fw_stream *stream, uint32_t track, fw_block *block) {
+    const fw_open_track *state = fw_map_pointer(&stream->index->open_tracks, track);
+    if (!state)
+        return false;
+    fw_block_clear(block);
+    block->track = track;
+    block->kind = state->kind;
+    block->thread = state->thread;
+    fw_span_stack_copy(&block->open, &state->open);
+    const fw_open_span *innermost = &state->open.items[state->open.count - 1];
+    int64_t end_ns = FW_MAX(stream->index->last_ns, innermost->start_ns + innermost->children_ns);
+    for (size_t i = 0; i < state->open.count; i++)
+        fw_block_add(block, &(fw_event){FW_EVENT_CUT, end_ns});
+    return true;
+}
+
+bool fw_capture_block(fw_capture *capture, const fw_stream *stream, const fw_entry *entry,
+                      fw_block *block) {
+    if (fw_entry_is_made_up(capture, entry))
+        return make_cutting_block(stream, entry->track, block);
+    fw_message message;
+    fw_error err;
+    return fw_capture_message(capture, entry, FW_MESSAGE_BLOCK, &message) &&
+           (fw_block_decode(capture->codec, fw_message_body(&message), block, &err) ||
+            unreadable(capture, entry));
+}
+
+bool fw_capture_gaps(fw_capture *capture, const fw_entry *entry, fw_gap_taker *take,
+                     void *context) {
+    fw_message message;
+    fw_error err;
+    return fw_capture_message(capture, entry, FW_MESSAGE_GAPS, &message) &&
+           (fw_read_gaps(&message, take, context, &err) || unreadable(capture, entry));
+}
+
+bool fw_capture_summary(fw_capture *capture, const fw_entry *page, fw_summary *into) {
+    fw_message message;
+    return page->summary_offset >= page->first_offset && page->summary_offset < page->offset &&
+           fw_message_file_get(&capture->file, page->summary_offset, FW_MESSAGE_SUMMARY,
+                               &message) &&
+           fw_read_summary(fw_message_body(&message), into);
+}
+
+static void rebuild_children(fw_capture *capture, const fw_stream *stream, const fw_entry *page,
+                             fw_entries *children) {
+    fw_index index = {0};
+    fw_stream_index *rebuilt = fw_index_stream(&index, stream->index->id);
+    fw_message_file covered = {.fd = capture->file.fd, .size = page->offset};
+    fw_message message;
+    for (uint64_t offset = page->first_offset; fw_message_file_next(&covered, &offset, &message);
+         offset += message.size)
+        if (message.stream == rebuilt->id && message.sequence)
+            fw_index_add_message(&index, rebuilt, &message, offset);
+    children->count = 0;
+    for (size_t i = 0; i < rebuilt->levels[0].count; i++) {
+        fw_entry entry = rebuilt->levels[0].items[i];
+        entry.known_depth = FW_MAX_DEPTH; /* What was open here began under an earlier page. */
+        FW_PUSH(*children, entry);
+    }
+    fw_buffer_free(&covered.buffer);
+    fw_index_free(&index);
+}
+
+void fw_capture_children(fw_capture *capture, const fw_stream *stream, const fw_entry *page,
+                         fw_entries *children) {
+    fw_message message;
+    if (fw_message_file_get(&capture->file, page->offset, FW_MESSAGE_INDEX_PAGE, &message)) {
+        fw_reader body = fw_message_body(&message);
+        if (fw_read_entries(&body, page->level - 1, page->first_offset, page->offset, children))
+            return;
+    }
+    rebuild_children(capture, stream, page, children);
+}

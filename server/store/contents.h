@@ -1,0 +1,50 @@
+/* The inside of an open capture, for the queries. A message that cannot be read is counted here
+ * and skipped, so damage costs only that message. */
+#pragma once
+#include "store/capture.h"
+#include "store/loader.h"
+#include "store/tables.h"
+#include "wire/definitions.h"
+
+typedef struct {
+    fw_stream_index *index;
+    fw_id_table ids;
+} fw_stream;
+
+struct fw_capture {
+    fw_message_file file;
+    fw_file_state state;
+    fw_index index;
+    fw_tables tables;
+    FW_ARRAY(fw_stream) streams;
+    fw_block_codec *codec;
+    fw_map unreadable; /* The offsets of the damaged messages that have been met so far. */
+};
+
+static inline int64_t fw_capture_time(const fw_stream *stream, int64_t stream_ns) {
+    return fw_time_add(stream_ns, stream->ids.shift_ns);
+}
+
+/* The other way. INT64_MIN and INT64_MAX, the ends of an open range, stay as they are. */
+static inline int64_t fw_stream_time(const fw_stream *stream, int64_t capture_ns) {
+    return fw_time_is_valid(capture_ns) ? capture_ns - stream->ids.shift_ns : capture_ns;
+}
+
+/* Spans that the file leaves open are cut at their stream's end, by a block that is not in it. */
+static inline bool fw_entry_is_made_up(const fw_capture *capture, const fw_entry *entry) {
+    return entry->offset >= capture->file.size;
+}
+
+/* The message is valid until the next read of the capture. */
+bool fw_capture_message(fw_capture *capture, const fw_entry *entry, uint16_t type,
+                        fw_message *message);
+bool fw_capture_block(fw_capture *capture, const fw_stream *stream, const fw_entry *entry,
+                      fw_block *block);
+bool fw_capture_gaps(fw_capture *capture, const fw_entry *entry, fw_gap_taker *take, void *context);
+/* Adds a page's summary to `into`. Without one, the caller goes down to its children. */
+bool fw_capture_summary(fw_capture *capture, const fw_entry *page, fw_summary *into);
+/* Replaces `children`. A damaged page is made again from the messages that it covers. */
+void fw_capture_children(fw_capture *capture, const fw_stream *stream, const fw_entry *page,
+                         fw_entries *children);
+
+uint64_t fw_capture_damaged_messages(const fw_capture *capture);

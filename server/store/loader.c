@@ -1,0 +1,91 @@
+#include "store/loader.h"
+
+#include <string.h>
+
+#include "store/index_codec.h"
+#include "store/writer.h"
+
+enum { HEADER_SEARCH_BYTES = 4096 };
+
+/* A damaged header costs the recording's id and no more, so long as messages follow it. */
+static bool is_followed_by_messages(const fw_message_file *file) {
+    fw_message_file head = {.fd = file->fd, .size = FW_MIN(file->size, HEADER_SEARCH_BYTES)};
+    uint64_t offset = 0;
+    fw_message message;
+    bool found =
+        fw_message_file_next(&head, &offset, &message) &&
+        (message.type == FW_MESSAGE_STREAM_START || message.type == FW_MESSAGE_CLOCK_OFFSET);
+    fw_buffer_free(&head.buffer);
+    return found;
+}
+
+static bool read_header(fw_message_file *file, fw_index *index, fw_error *err) {
+    fw_message message;
+    fw_parse_result result = fw_message_file_read(file, 0, &message, err);
+    if (result == FW_PARSED && message.type == FW_MESSAGE_FILE_HEADER) {
+        index->file_id = message.stream;
+        index->header = fw_message_unpack(&message, &fw__file_header__descriptor, err);
+        return index->header != NULL;
+    }
+    if (file->read_errno)
+        return fw_fail(err, "%s", strerror(file->read_errno));
+    if (result != FW_PARSED && is_followed_by_messages(file))
+        return true;
+    if (result == FW_PARSE_OTHER_VERSION)
+        return false;
+    if (!file->size)
+        return fw_fail(err, "the file is empty");
+    if (result == FW_PARSE_SHORT)
+        return fw_fail(err, "the file is cut short, at byte %u, before anything was recorded",
+                       (unsigned)file->size);
+    return fw_fail(err, "it is not a framewake capture");
+}
+
+static void load_checkpoint(fw_message_file *file, fw_index *index, fw_file_state *state) {
+    fw_message message;
+    for (uint64_t offset = file->size;
+         fw_message_file_previous(file, &offset, FW_MESSAGE_CHECKPOINT, &message);) {
+        if (fw_read_checkpoint(&message, offset, index, &state->synced_bytes)) {
+            index->file_id = message.stream;
+            state->whole_bytes = state->indexed_bytes = offset + message.size;
+            return;
+        }
+    }
+}
+
+/* After damage, a search can land inside an attachment that is itself a capture. */
+static fw_stream_index *stream_of(fw_index *index, const fw_message *message, bool after_damage) {
+    if (after_damage && index->streams.count)
+        return fw_index_find_stream(index, message->stream);
+    return fw_index_stream(index, message->stream);
+}
+
+static void take_message(fw_index *index, const fw_message *message, uint64_t offset,
+                         fw_file_state *state) {
+    state->has_end = message->type == FW_MESSAGE_FILE_END &&
+                     (!index->file_id || message->stream == index->file_id);
+    fw_reader body = fw_message_body(message);
+    state->is_snapshot = state->has_end && (fw_read_varint(&body) & FW_END_OF_SNAPSHOT);
+    bool is_clock = message->type == FW_MESSAGE_CLOCK_OFFSET;
+    if (!fw_is_stream_message(message->type) && !is_clock)
+        return;
+    fw_stream_index *stream = stream_of(index, message, state->damaged_bytes != 0);
+    if (stream && (is_clock || message->sequence > stream->last_sequence))
+        fw_index_add_message(index, stream, message, offset);
+    else
+        state->damaged_bytes += message->size;
+}
+
+bool fw_load_index(fw_message_file *file, fw_index *index, fw_file_state *state, fw_error *err) {
+    *state = (fw_file_state){0};
+    if (!read_header(file, index, err))
+        return false;
+    load_checkpoint(file, index, state);
+    fw_message message;
+    for (uint64_t offset = state->whole_bytes; fw_message_file_next(file, &offset, &message);) {
+        state->damaged_bytes += offset - state->whole_bytes;
+        take_message(index, &message, offset, state);
+        state->whole_bytes = offset += message.size;
+    }
+    return !file->read_errno || fw_fail(err, "%s", strerror(file->read_errno));
+}

@@ -1,0 +1,17 @@
+/* Builds a file's index from its last checkpoint and the messages after that. */
+#pragma once
+#include "store/index.h"
+#include "store/message_file.h"
+
+/* The body of FILE_END. */
+enum { FW_END_OF_SNAPSHOT = 1 };
+
+typedef struct {
+    uint64_t whole_bytes;   /* Up to the end of the last whole message. */
+    uint64_t indexed_bytes; /* Up to the end of the checkpoint. */
+    uint64_t synced_bytes;  /* Were safe on disk when the checkpoint was written. */
+    uint64_t damaged_bytes; /* Between whole messages, after the checkpoint. */
+    bool has_end, is_snapshot;
+} fw_file_state;
+
+bool fw_load_index(fw_message_file *file, fw_index *index, fw_file_state *state, fw_error *err);

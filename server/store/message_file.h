@@ -1,0 +1,28 @@
+/* A file as a run of messages, any of which may be damaged. */
+#pragma once
+#include "wire/message.h"
+
+typedef struct {
+    int fd;
+    uint64_t size;
+    fw_buffer buffer;
+    uint64_t wasted_bytes; /* Read for messages that then failed their checksum. */
+    int read_errno;        /* Of the last read that failed. */
+} fw_message_file;
+
+/* Takes over `fd`, also on failure. */
+bool fw_message_file_open(fw_message_file *file, int fd, fw_error *err);
+void fw_message_file_close(fw_message_file *file);
+
+/* The message is valid until the next call on the file. SHORT means that the file ends in it. */
+fw_parse_result fw_message_file_read(fw_message_file *file, uint64_t offset, fw_message *message,
+                                     fw_error *err);
+/* False unless a whole message of this type is there. */
+bool fw_message_file_get(fw_message_file *file, uint64_t offset, uint16_t type,
+                         fw_message *message);
+
+/* Finds the first whole message at or after `*offset`. */
+bool fw_message_file_next(fw_message_file *file, uint64_t *offset, fw_message *message);
+/* Finds the last whole message of this type that starts before `*offset`. */
+bool fw_message_file_previous(fw_message_file *file, uint64_t *offset, uint16_t type,
+                              fw_message *message);

@@ -1,0 +1,199 @@
+#include "store/summary.h"
+
+void fw_summary_free(fw_summary *summary) {
+    for (size_t i = 0; i < summary->zones.count; i++) {
+        if (summary->zones.items[i])
+            fw_histogram_free(&summary->zones.items[i]->histogram);
+        free(summary->zones.items[i]);
+    }
+    free(summary->zones.items);
+    fw_map_free_all(&summary->threads);
+    *summary = (fw_summary){0};
+}
+
+fw_zone_stats *fw_summary_zone(fw_summary *summary, size_t key) {
+    while (summary->zones.count <= key)
+        FW_PUSH(summary->zones, NULL);
+    if (!summary->zones.items[key]) {
+        summary->zones.items[key] = fw_alloc(sizeof(fw_zone_stats));
+        summary->zones.items[key]->min_ns = UINT64_MAX;
+    }
+    return summary->zones.items[key];
+}
+
+fw_thread_stats *fw_summary_thread(fw_summary *summary, uint32_t thread) {
+    fw_thread_stats *stats = fw_map_pointer(&summary->threads, thread);
+    if (!stats) {
+        stats = fw_alloc(sizeof *stats);
+        fw_map_set_pointer(&summary->threads, thread, stats);
+    }
+    return stats;
+}
+
+static inline void add_zone(fw_summary *summary, size_t key, uint64_t duration_ns,
+                            uint64_t self_ns) {
+    fw_zone_stats *stats = key < summary->zones.count ? summary->zones.items[key] : NULL;
+    if (!stats)
+        stats = fw_summary_zone(summary, key);
+    stats->count++;
+    stats->total_ns += duration_ns;
+    stats->self_ns += self_ns;
+    stats->min_ns = FW_MIN(stats->min_ns, duration_ns);
+    stats->max_ns = FW_MAX(stats->max_ns, duration_ns);
+    fw_histogram_add(&stats->histogram, fw_bucket_of(duration_ns), 1);
+}
+
+static bool keeps_thread(const fw_span_filter *filter, uint32_t thread) {
+    return !filter->threads || fw_map_number(filter->threads, thread);
+}
+
+static bool keeps_time(const fw_span_filter *filter, int64_t time_ns) {
+    return time_ns >= filter->from_ns && time_ns < filter->to_ns;
+}
+
+/* Adds the begins and ends from `i` on, and returns the index of the next event of another kind. */
+static size_t add_nested_run(fw_summary *summary, const fw_block *block, size_t i,
+                             const fw_span_filter *filter, fw_block_facts *facts) {
+    const uint32_t *tokens = block->tokens;
+    const int64_t *times = block->times;
+    const size_t first = i, count = block->count;
+    const bool on_gpu = block->kind == FW_TRACK_GPU_QUEUE;
+    const fw_span_filter kept =
+        keeps_thread(filter, facts->thread) ? *filter : (fw_span_filter){0, 0, NULL};
+    fw_span_stack open = facts->open;
+    size_t lowest = facts->quiet_depth;
+    uint64_t ended = 0, added = 0;
+    for (; i < count; i++) {
+        if (tokens[i] >= FW_EVENT_BEGIN) {
+            fw_span_push(&open, fw_token_description(tokens[i]), times[i]);
+            continue;
+        }
+        if (tokens[i] > FW_EVENT_CUT)
+            break;
+        const fw_open_span *span = fw_span_pop(&open, times[i]);
+        lowest = FW_MIN(lowest, open.count);
+        ended++;
+        if (keeps_time(&kept, times[i])) {
+            uint64_t duration_ns = (uint64_t)(times[i] - span->start_ns);
+            add_zone(summary, fw_zone_key(span->description, on_gpu), duration_ns,
+                     duration_ns - (uint64_t)span->children_ns);
+            added++;
+        }
+    }
+    facts->open = open;
+    facts->quiet_depth = (uint32_t)lowest;
+    facts->kinds |= 1U << FW_EVENT_END;
+    facts->first_ns = FW_MIN(facts->first_ns, times[first]);
+    facts->last_ns = FW_MAX(facts->last_ns, times[i - 1]);
+    facts->totals[on_gpu ? FW_TOTAL_GPU_ZONES : FW_TOTAL_ZONES] += ended;
+    if (added && facts->thread && !on_gpu)
+        fw_summary_thread(summary, facts->thread)->zones += added;
+    return i;
+}
+
+static fw_total total_of(fw_event_kind kind, bool on_gpu) {
+    switch (kind) {
+    case FW_EVENT_SPAN:
+        return on_gpu ? FW_TOTAL_GPU_ZONES : FW_TOTAL_ZONES;
+    case FW_EVENT_INSTANT:
+        return FW_TOTAL_INSTANTS;
+    case FW_EVENT_COUNTER:
+        return FW_TOTAL_COUNTER_VALUES;
+    case FW_EVENT_FRAME:
+        return FW_TOTAL_FRAMES;
+    case FW_EVENT_SWITCH:
+        return FW_TOTAL_SWITCHES;
+    case FW_EVENT_WAKEUP:
+        return FW_TOTAL_WAKEUPS;
+    case FW_EVENT_SAMPLE:
+        return FW_TOTAL_SAMPLES;
+    case FW_EVENT_UNKNOWN:
+        return FW_TOTAL_UNKNOWN_EVENTS;
+    default:
+        return FW_TOTALS;
+    }
+}
+
+static void note_facts(const fw_event *event, bool on_gpu, fw_block_facts *facts) {
+    bool has_length = event->kind == FW_EVENT_SPAN || event->kind == FW_EVENT_FRAME;
+    int64_t start_ns = event->time_ns - (has_length ? event->duration_ns : 0);
+    facts->first_ns = FW_MIN(facts->first_ns, start_ns);
+    facts->last_ns = FW_MAX(facts->last_ns, event->time_ns);
+    facts->kinds |= 1U << event->kind;
+    fw_total total = total_of(event->kind, on_gpu);
+    if (total != FW_TOTALS)
+        facts->totals[total]++;
+    if (event->kind == FW_EVENT_FIBER)
+        facts->thread = event->thread;
+    if (event->kind == FW_EVENT_TAG && facts->open.count)
+        facts->quiet_depth = FW_MIN(facts->quiet_depth, (uint32_t)facts->open.count - 1);
+}
+
+static void add_event(fw_summary *summary, const fw_block *block, const fw_event *event,
+                      const fw_span_filter *filter) {
+    bool on_gpu = block->kind == FW_TRACK_GPU_QUEUE;
+    uint32_t thread = event->thread || event->kind != FW_EVENT_SPAN ? event->thread : block->thread;
+    if (!keeps_time(filter, event->time_ns) || !keeps_thread(filter, thread))
+        return;
+    uint64_t duration_ns = (uint64_t)event->duration_ns;
+    if (event->kind == FW_EVENT_SPAN) {
+        add_zone(summary, fw_zone_key(event->description, on_gpu), duration_ns, duration_ns);
+        if (thread && !on_gpu)
+            fw_summary_thread(summary, thread)->zones++;
+    } else if (event->kind == FW_EVENT_SWITCH && thread) {
+        fw_summary_thread(summary, thread)->cpu_ns += duration_ns;
+    }
+}
+
+void fw_summary_add_block(fw_summary *summary, const fw_block *block, const fw_span_filter *filter,
+                          fw_block_facts *facts) {
+    *facts = (fw_block_facts){.open = facts->open,
+                              .thread = block->thread,
+                              .first_ns = FW_MAX_TIME_NS,
+                              .last_ns = -FW_MAX_TIME_NS,
+                              .quiet_depth = (uint32_t)block->open.count};
+    fw_span_stack_copy(&facts->open, &block->open);
+    fw_block_cursor cursor;
+    fw_block_cursor_start(&cursor, block);
+    for (size_t i = 0; i < block->count;) {
+        fw_event event;
+        if (!fw_token_has_payload(block->tokens[i])) {
+            i = add_nested_run(summary, block, i, filter, facts);
+        } else if (fw_block_payload_event(&cursor, i++, &event)) {
+            note_facts(&event, block->kind == FW_TRACK_GPU_QUEUE, facts);
+            add_event(summary, block, &event, filter);
+        }
+    }
+}
+
+void fw_zone_stats_merge(fw_zone_stats *into, const fw_zone_stats *from) {
+    into->count += from->count;
+    into->total_ns += from->total_ns;
+    into->self_ns += from->self_ns;
+    into->min_ns = FW_MIN(into->min_ns, from->min_ns);
+    into->max_ns = FW_MAX(into->max_ns, from->max_ns);
+    fw_histogram_merge(&into->histogram, &from->histogram);
+}
+
+void fw_summary_merge(fw_summary *into, const fw_summary *from) {
+    for (size_t key = 0; key < from->zones.count; key++)
+        if (from->zones.items[key])
+            fw_zone_stats_merge(fw_summary_zone(into, key), from->zones.items[key]);
+    FW_MAP_EACH(slot, &from->threads) {
+        const fw_thread_stats *stats = slot->pointer;
+        fw_thread_stats *sum = fw_summary_thread(into, (uint32_t)slot->key);
+        sum->zones += stats->zones;
+        sum->cpu_ns += stats->cpu_ns;
+    }
+}
+
+uint64_t fw_zone_percentile(const fw_zone_stats *stats, unsigned percent) {
+    uint64_t rank = fw_nearest_rank(stats->count, percent);
+    if (rank == stats->count)
+        return stats->max_ns;
+    if (rank == 1)
+        return stats->min_ns;
+    uint32_t bucket = fw_histogram_find(&stats->histogram, &rank);
+    uint64_t middle = fw_bucket_start(bucket) + fw_bucket_width(bucket) / 2;
+    return FW_MIN(FW_MAX(middle, stats->min_ns), stats->max_ns);
+}

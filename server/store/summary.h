@@ -1,0 +1,69 @@
+/* Statistics of a stretch of one stream, by its own ids. Summaries add up, so an index page has one
+ * for all that is under it. A zeroed summary is empty and ready. */
+#pragma once
+#include "base/map.h"
+#include "store/histogram.h"
+#include "wire/block.h"
+
+typedef struct {
+    uint64_t count, total_ns, self_ns, min_ns, max_ns;
+    fw_histogram histogram;
+} fw_zone_stats;
+
+typedef struct {
+    uint64_t zones, cpu_ns;
+} fw_thread_stats;
+
+typedef struct {
+    FW_ARRAY(fw_zone_stats *) zones; /* By fw_zone_key(); NULL where there is none. */
+    fw_map threads;                  /* Of fw_thread_stats, by thread id. */
+} fw_summary;
+
+static inline size_t fw_zone_key(uint32_t description, bool on_gpu) {
+    return (size_t)description * 2 + on_gpu;
+}
+
+/* Stored in captures: never renumber. */
+typedef enum {
+    FW_TOTAL_ZONES,
+    FW_TOTAL_GPU_ZONES,
+    FW_TOTAL_INSTANTS,
+    FW_TOTAL_COUNTER_VALUES,
+    FW_TOTAL_SWITCHES,
+    FW_TOTAL_WAKEUPS,
+    FW_TOTAL_SAMPLES,
+    FW_TOTAL_FRAMES,
+    FW_TOTAL_UNKNOWN_EVENTS,
+    FW_TOTAL_LOST_EVENTS,
+    FW_TOTAL_GAPS,
+    FW_TOTALS
+} fw_total;
+
+/* What one pass over a block finds out besides statistics, whatever the filter. */
+typedef struct {
+    fw_span_stack open; /* After the block. Reused from call to call; free its `items`. */
+    uint32_t thread;    /* After the block. */
+    int64_t first_ns, last_ns;
+    uint32_t kinds;       /* 1 << each kind of event in it. */
+    uint32_t quiet_depth; /* This many of the outermost spans neither end nor get a tag in it. */
+    uint64_t totals[FW_TOTALS];
+} fw_block_facts;
+
+/* Keeps what ends in the range. */
+typedef struct {
+    int64_t from_ns, to_ns;
+    const fw_map *threads; /* The ids to keep; NULL for all. */
+} fw_span_filter;
+
+#define FW_KEEP_ALL (&(const fw_span_filter){INT64_MIN, INT64_MAX, NULL})
+
+void fw_summary_free(fw_summary *summary);
+fw_zone_stats *fw_summary_zone(fw_summary *summary, size_t key);
+fw_thread_stats *fw_summary_thread(fw_summary *summary, uint32_t thread);
+
+void fw_summary_add_block(fw_summary *summary, const fw_block *block, const fw_span_filter *filter,
+                          fw_block_facts *facts);
+void fw_summary_merge(fw_summary *into, const fw_summary *from);
+
+void fw_zone_stats_merge(fw_zone_stats *into, const fw_zone_stats *from);
+uint64_t fw_zone_percentile(const fw_zone_stats *stats, unsigned percent);

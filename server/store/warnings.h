@@ -1,0 +1,9 @@
+/* What whoever reads a capture should be told about it. */
+#pragma once
+#include "store/contents.h"
+#include "store/output.h"
+
+/* That it is cut short or damaged, as far as it has been read. */
+void fw_warn_of_damage(const fw_capture *capture, const fw_output *output);
+/* That events were lost while it was recorded, or cannot be read by this release. */
+void fw_warn_of_loss(const fw_capture *capture, const fw_output *output);

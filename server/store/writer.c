@@ -1,0 +1,287 @@
+#include "store/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/system.h"
+#include "store/index_codec.h"
+#include "store/loader.h"
+#include "store/summary_codec.h"
+
+/* A leaf's summary costs tens of kilobytes, and whoever opens a live file decodes up to a leaf. */
+enum {
+    LEAF_EVENTS = 2 << 20,
+    LEAF_ENTRIES = 4096,
+    LEAF_BYTES = 8 << 20,
+    PAGE_ENTRIES = 16,
+};
+
+struct fw_writer {
+    fw_message_file file;
+    fw_index index;
+    fw_buffer message;
+    uint64_t indexed_bytes, synced_bytes;
+    bool has_end;
+    int sync_errno; /* A failed sync may have dropped pages, so no later one proves anything. */
+};
+
+static bool write_bytes(fw_writer *writer, const void *bytes, size_t size, fw_error *err) {
+    fw_message_file *file = &writer->file;
+    if (fw_write_at(file->fd, bytes, size, file->size)) {
+        file->size += size;
+        writer->has_end = false;
+        return true;
+    }
+    fw_error_set(err, "cannot write the capture: %s", strerror(errno));
+    if (ftruncate(file->fd, (off_t)file->size) != 0)
+        fw_error_prefix(err, "part of a message is left at the file's end");
+    return false;
+}
+
+static fw_buffer *begin_message(fw_writer *writer) {
+    writer->message.size = 0;
+    fw_message_begin(&writer->message);
+    return &writer->message;
+}
+
+static bool write_message(fw_writer *writer, uint16_t type, uint64_t stream, fw_error *err) {
+    fw_message_end(&writer->message, 0, type, stream, 0);
+    return write_bytes(writer, writer->message.data, writer->message.size, err);
+}
+
+/* Turns a level's entries into one entry of the level above. `summary` may be NULL. */
+static bool write_page(fw_writer *writer, fw_stream_index *stream, uint32_t level,
+                       const fw_summary *summary, fw_error *err) {
+    fw_entries *entries = &stream->levels[level];
+    fw_entry page = {.first_ns = FW_MAX_TIME_NS,
+                     .last_ns = -FW_MAX_TIME_NS,
+                     .level = level + 1,
+                     .first_offset = level ? entries->items->first_offset : entries->items->offset};
+    for (size_t i = 0; i < entries->count; i++) {
+        page.first_ns = FW_MIN(page.first_ns, entries->items[i].first_ns);
+        page.last_ns = FW_MAX(page.last_ns, entries->items[i].last_ns);
+        page.kinds |= entries->items[i].kinds;
+    }
+    if (summary && fw_put_summary(begin_message(writer), summary)) {
+        page.summary_offset = writer->file.size;
+        if (!write_message(writer, FW_MESSAGE_SUMMARY, stream->id, err))
+            return false;
+    }
+    page.offset = writer->file.size;
+    fw_put_entries(begin_message(writer), entries, level);
+    if (!write_message(writer, FW_MESSAGE_INDEX_PAGE, stream->id, err))
+        return false;
+    entries->count = 0;
+    FW_PUSH(stream->levels[level + 1], page);
+    return true;
+}
+
+/* Reading the children's summaries back keeps memory to one summary, however deep the tree. */
+static bool write_parent_page(fw_writer *writer, fw_stream_index *stream, uint32_t level,
+                              fw_error *err) {
+    fw_summary sum = {0};
+    bool whole = true;
+    for (size_t i = 0; whole && i < stream->levels[level].count; i++) {
+        fw_message message;
+        whole = fw_message_file_get(&writer->file, stream->levels[level].items[i].summary_offset,
+                                    FW_MESSAGE_SUMMARY, &message) &&
+                fw_read_summary(fw_message_body(&message), &sum);
+    }
+    bool ok = write_page(writer, stream, level, whole ? &sum : NULL, err);
+    fw_summary_free(&sum);
+    return ok;
+}
+
+static bool write_pages(fw_writer *writer, fw_stream_index *stream, fw_error *err) {
+    if (stream->levels[0].count && !write_page(writer, stream, 0, &stream->summary, err))
+        return false;
+    fw_summary_free(&stream->summary);
+    for (uint32_t level = 1; level + 1 < FW_INDEX_LEVELS; level++)
+        if (stream->levels[level].count >= PAGE_ENTRIES &&
+            !write_parent_page(writer, stream, level, err))
+            return false;
+    return true;
+}
+
+static bool write_index(fw_writer *writer, fw_error *err) {
+    fw_index *index = &writer->index;
+    for (size_t i = 0; i < index->streams.count; i++)
+        if (!write_pages(writer, index->streams.items[i], err))
+            return false;
+    fw_put_checkpoint(begin_message(writer), index, writer->file.size, writer->synced_bytes);
+    /* Without a checkpoint the file only takes longer to open. */
+    if (writer->message.size <= FW_MAX_MESSAGE_BYTES &&
+        !write_message(writer, FW_MESSAGE_CHECKPOINT, index->file_id, err))
+        return false;
+    fw_buffer_free(&writer->message);
+    fw_buffer_free(&writer->file.buffer);
+    index->loose_entries = index->loose_events = 0;
+    writer->indexed_bytes = writer->file.size;
+    return true;
+}
+
+static bool leaf_is_full(const fw_writer *writer) {
+    return writer->index.loose_events >= LEAF_EVENTS ||
+           writer->index.loose_entries >= LEAF_ENTRIES ||
+           writer->file.size - writer->indexed_bytes >= LEAF_BYTES;
+}
+
+static bool store(fw_writer *writer, const fw_message *message, fw_error *err) {
+    fw_index *index = &writer->index;
+    if (!fw_index_find_stream(index, message->stream) && index->streams.count == FW_MAX_STREAMS)
+        return fw_fail(err, "a recording holds at most %d streams", FW_MAX_STREAMS);
+    uint64_t offset = writer->file.size;
+    if (!write_bytes(writer, message->bytes, message->size, err))
+        return false;
+    fw_index_add_message(index, fw_index_stream(index, message->stream), message, offset);
+    return true;
+}
+
+bool fw_writer_append(fw_writer *writer, const fw_message *message, fw_error *err) {
+    uint64_t last = fw_writer_last_sequence(writer, message->stream);
+    if (!fw_is_stream_message(message->type))
+        return fw_fail(err, "a message of type %u is not part of a stream", message->type);
+    if (message->sequence <= last)
+        return true;
+    if (message->sequence != last + 1)
+        return fw_fail(err, "message %" PRIu64 " came after message %" PRIu64, message->sequence,
+                       last);
+    if (!last && message->type != FW_MESSAGE_STREAM_START)
+        return fw_fail(err, "the stream does not begin with its start");
+    return (!leaf_is_full(writer) || write_index(writer, err)) && store(writer, message, err);
+}
+
+bool fw_writer_set_clock_offset(fw_writer *writer, uint64_t stream, int64_t offset_ns,
+                                fw_error *err) {
+    if (fw_writer_last_sequence(writer, stream))
+        return true; /* Times that have been read never move. */
+    Fw__ClockOffset clock = FW__CLOCK_OFFSET__INIT;
+    clock.offset_ns = offset_ns;
+    fw_put_protobuf(begin_message(writer), &clock.base);
+    fw_buffer *built = &writer->message;
+    fw_message_end(built, 0, FW_MESSAGE_CLOCK_OFFSET, stream, 0);
+    return store(writer,
+                 &(fw_message){FW_MESSAGE_CLOCK_OFFSET, 0, stream, built->data, built->size}, err);
+}
+
+bool fw_writer_sync(fw_writer *writer, fw_error *err) {
+    if (writer->synced_bytes != writer->file.size && !writer->sync_errno &&
+        fdatasync(writer->file.fd) != 0)
+        writer->sync_errno = errno;
+    if (writer->sync_errno)
+        return fw_fail(err, "cannot sync the capture: %s", strerror(writer->sync_errno));
+    writer->synced_bytes = writer->file.size;
+    return true;
+}
+
+bool fw_writer_finish(fw_writer *writer, fw_error *err) {
+    if (!fw_writer_sync(writer, err))
+        return false;
+    if (writer->has_end)
+        return true;
+    if (writer->indexed_bytes != writer->file.size && !write_index(writer, err))
+        return false;
+    begin_message(writer);
+    writer->has_end = write_message(writer, FW_MESSAGE_FILE_END, writer->index.file_id, err);
+    return writer->has_end && fw_writer_sync(writer, err);
+}
+
+static bool write_header(fw_writer *writer, const fw_file_header *given, fw_error *err) {
+    Fw__FileHeader header = FW__FILE_HEADER__INIT;
+    header.recording = given->recording;
+    header.agent = (char *)(given->agent ? given->agent : "");
+    header.has_origin = given->has_origin;
+    header.origin_ns = given->origin_ns;
+    fw_put_protobuf(begin_message(writer), &header.base);
+    writer->index.file_id = fw_random_id();
+    if (!write_message(writer, FW_MESSAGE_FILE_HEADER, writer->index.file_id, err))
+        return false;
+    fw_message written = {.bytes = writer->message.data, .size = writer->message.size};
+    writer->index.header = fw_message_unpack(&written, &fw__file_header__descriptor, err);
+    return writer->index.header != NULL;
+}
+
+static bool cut_to(fw_writer *writer, uint64_t size, fw_error *err) {
+    if (size != writer->file.size && ftruncate(writer->file.fd, (off_t)size) != 0)
+        return fw_fail(err, "cannot cut the capture's tail: %s", strerror(errno));
+    writer->file.size = size;
+    return true;
+}
+
+fw_writer *fw_writer_create(int fd, const fw_file_header *header, fw_error *err) {
+    fw_writer *writer = fw_alloc(sizeof *writer);
+    if (fw_message_file_open(&writer->file, fd, err) && cut_to(writer, 0, err) &&
+        write_header(writer, header, err))
+        return writer;
+    fw_writer_free(writer);
+    return NULL;
+}
+
+static uint64_t first_damage(fw_message_file *file, uint64_t offset) {
+    fw_message message;
+    fw_error ignored;
+    while (fw_message_file_read(file, offset, &message, &ignored) == FW_PARSED)
+        offset += message.size;
+    return offset;
+}
+
+/* A power cut can leave holes after the last sync, with whole messages beyond them. None of that
+ * was acknowledged, so the file is cut at the first hole and the agent sends the rest again. A file
+ * gets its end only after a sync, so one that has its end keeps all. */
+static bool repair(fw_writer *writer, fw_error *err) {
+    fw_message_file *file = &writer->file;
+    fw_file_state state;
+    if (!fw_load_index(file, &writer->index, &state, err))
+        return false;
+    uint64_t good = state.has_end ? state.whole_bytes : first_damage(file, state.synced_bytes);
+    if (file->read_errno)
+        return fw_fail(err, "cannot read the capture: %s", strerror(file->read_errno));
+    if (!good)
+        good = state.whole_bytes;
+    if (!cut_to(writer, good, err))
+        return false;
+    if (good < state.whole_bytes) {
+        fw_index_free(&writer->index);
+        if (!fw_load_index(file, &writer->index, &state, err))
+            return false;
+    }
+    writer->indexed_bytes = state.indexed_bytes;
+    writer->synced_bytes = state.synced_bytes;
+    writer->has_end = state.has_end && !state.is_snapshot;
+    return true;
+}
+
+fw_writer *fw_writer_resume(int fd, fw_error *err) {
+    fw_writer *writer = fw_alloc(sizeof *writer);
+    if (fw_message_file_open(&writer->file, fd, err) && repair(writer, err))
+        return writer;
+    fw_writer_free(writer);
+    return NULL;
+}
+
+void fw_writer_free(fw_writer *writer) {
+    if (!writer)
+        return;
+    fw_message_file_close(&writer->file);
+    fw_index_free(&writer->index);
+    fw_buffer_free(&writer->message);
+    free(writer);
+}
+
+uint64_t fw_writer_last_sequence(const fw_writer *writer, uint64_t stream) {
+    const fw_stream_index *found = fw_index_find_stream(&writer->index, stream);
+    return found ? found->last_sequence : 0;
+}
+
+bool fw_writer_stream_ended(const fw_writer *writer, uint64_t stream) {
+    const fw_stream_index *found = fw_index_find_stream(&writer->index, stream);
+    return found && found->end_reason;
+}
+
+void fw_writer_overview(const fw_writer *writer, fw_overview *overview) {
+    fw_index_overview(&writer->index, overview);
+    overview->bytes = writer->file.size;
+}
