@@ -1,0 +1,32 @@
+/* The items that start in one message, in order of start. */
+#pragma once
+#include "query/item.h"
+#include "store/walk.h"
+
+typedef struct {
+    uint32_t kinds; /* 1 << each fw_item_kind. */
+    int64_t from_ns, to_ns;
+    const bool *descriptions; /* The spans to keep, by number; NULL for all. */
+} fw_item_filter;
+
+/* Scratch space that the batches of one query share. Zero all but the first two to start. */
+typedef struct {
+    fw_capture *capture;
+    fw_item_filter filter;
+    fw_block block;
+    fw_walk ahead;
+    FW_ARRAY(fw_tag) tags;
+} fw_batch_maker;
+
+typedef struct fw_batch fw_batch;
+
+void fw_batch_maker_free(fw_batch_maker *maker);
+
+/* A message that cannot be read gives a gap, whatever kinds were asked for. */
+fw_batch *fw_batch_read(fw_batch_maker *maker, const fw_stream *stream, const fw_entry *entry);
+void fw_batch_free(fw_batch *batch);
+
+/* INT64_MAX when none is left. */
+int64_t fw_batch_next_start(const fw_batch *batch);
+/* The item is valid until the next take, or until the batch is freed. */
+void fw_batch_take(fw_batch_maker *maker, fw_batch *batch, fw_item *item);

@@ -1,0 +1,147 @@
+#include "query/event_order.h"
+
+#include <string.h>
+
+#include "base/heap.h"
+
+static const struct {
+    const char *name;
+    uint32_t stored_as;
+} item_kinds[FW_ITEM_KINDS] = {{"zone", FW_HAS_SPANS | 1U << FW_EVENT_SPAN},
+                               {"gpu", FW_HAS_SPANS | 1U << FW_EVENT_SPAN},
+                               {"instant", 1U << FW_EVENT_INSTANT},
+                               {"counter", 1U << FW_EVENT_COUNTER},
+                               {"switch", 1U << FW_EVENT_SWITCH},
+                               {"wakeup", 1U << FW_EVENT_WAKEUP},
+                               {"sample", 1U << FW_EVENT_SAMPLE},
+                               {"gap", FW_HAS_GAPS}};
+
+/* A page or a message that is waiting for its time, or once read, the rest of its items. */
+typedef struct {
+    const fw_stream *stream;
+    fw_entry entry;
+    fw_batch *batch;
+} source;
+
+struct fw_event_order {
+    fw_query_context *context;
+    fw_walk_filter wanted;
+    fw_batch_maker maker;
+    fw_heap sources;
+    source *current;
+    fw_entries children;
+};
+
+const char *fw_item_kind_name(fw_item_kind kind) {
+    return item_kinds[kind].name;
+}
+
+bool fw_parse_item_kinds(const char *text, uint32_t *kinds, fw_error *err) {
+    *kinds = text ? 0 : FW_ALL_ITEMS;
+    while (text) {
+        size_t length = strcspn(text, ","), kind = 0;
+        while (kind < FW_ITEM_KINDS && (strlen(item_kinds[kind].name) != length ||
+                                        strncmp(item_kinds[kind].name, text, length) != 0))
+            kind++;
+        if (kind == FW_ITEM_KINDS)
+            return fw_fail(err,
+                           "'%.*s' is not one of zone, gpu, instant, counter, switch, wakeup, "
+                           "sample and gap",
+                           (int)FW_MIN(length, 60), text);
+        *kinds |= 1U << kind;
+        text = text[length] ? text + length + 1 : NULL;
+    }
+    return true;
+}
+
+/* At equal times, what is earlier in the file comes first, so a parent is before its child. */
+static void queue(fw_event_order *order, source *waiting, int64_t time_ns) {
+    const fw_entry *entry = &waiting->entry;
+    fw_heap_push(&order->sources, time_ns, entry->level ? entry->first_offset : entry->offset,
+                 waiting);
+}
+
+static bool could_hold_items(const fw_event_order *order, const fw_stream *stream,
+                             const fw_entry *entry) {
+    if (!fw_entry_passes(stream, entry, &order->wanted))
+        return false;
+    if (entry->level || !(entry->kinds & FW_HAS_BLOCKS))
+        return true;
+    bool is_gpu = fw_track_of(&stream->ids, entry->track)->kind == FW_TRACK_GPU_QUEUE;
+    return (is_gpu || order->maker.filter.kinds != 1U << FW_ITEM_GPU) &&
+           fw_query_keeps_track(order->context, stream, entry->track);
+}
+
+static void queue_entries(fw_event_order *order, const fw_stream *stream,
+                          const fw_entries *entries) {
+    for (size_t i = 0; i < entries->count; i++) {
+        if (!could_hold_items(order, stream, &entries->items[i]))
+            continue;
+        source *waiting = fw_alloc(sizeof *waiting);
+        *waiting = (source){stream, entries->items[i]};
+        queue(order, waiting, fw_capture_time(stream, waiting->entry.first_ns));
+    }
+}
+
+fw_event_order *fw_event_order_open(fw_query_context *context, const fw_item_filter *filter) {
+    fw_event_order *order = fw_alloc(sizeof *order);
+    *order = (fw_event_order){
+        context, {0, true, filter->from_ns, filter->to_ns}, {context->capture, *filter}};
+    for (size_t kind = 0; kind < FW_ITEM_KINDS; kind++)
+        if (filter->kinds & 1U << kind)
+            order->wanted.kinds |= item_kinds[kind].stored_as;
+    for (size_t i = 0; i < context->capture->streams.count; i++) {
+        const fw_stream *stream = &context->capture->streams.items[i];
+        for (size_t level = 0; level < FW_INDEX_LEVELS; level++)
+            queue_entries(order, stream, &stream->index->levels[level]);
+    }
+    return order;
+}
+
+static void free_source(source *done) {
+    if (done)
+        fw_batch_free(done->batch);
+    free(done);
+}
+
+void fw_event_order_close(fw_event_order *order) {
+    free_source(order->current);
+    for (size_t i = 0; i < order->sources.count; i++)
+        free_source(order->sources.items[i].item);
+    free(order->sources.items);
+    free(order->children.items);
+    fw_batch_maker_free(&order->maker);
+    free(order);
+}
+
+static void put_back(fw_event_order *order, source *used) {
+    int64_t next_ns = used->batch ? fw_batch_next_start(used->batch) : INT64_MAX;
+    if (next_ns == INT64_MAX)
+        free_source(used);
+    else
+        queue(order, used, next_ns);
+}
+
+bool fw_event_order_next(fw_event_order *order, fw_item *item) {
+    source *next = order->current;
+    order->current = NULL;
+    if (next && fw_batch_next_start(next->batch) >= fw_heap_next_time(&order->sources)) {
+        put_back(order, next);
+        next = NULL;
+    }
+    while (!next && !order->context->cancelled && (next = fw_heap_pop(&order->sources)) &&
+           !next->batch) {
+        if (next->entry.level) {
+            fw_capture_children(order->maker.capture, next->stream, &next->entry, &order->children);
+            queue_entries(order, next->stream, &order->children);
+        } else if (fw_query_reached(order->context, &next->entry)) {
+            next->batch = fw_batch_read(&order->maker, next->stream, &next->entry);
+        }
+        put_back(order, next);
+        next = NULL;
+    }
+    order->current = next;
+    if (next)
+        fw_batch_take(&order->maker, next->batch, item);
+    return next != NULL;
+}

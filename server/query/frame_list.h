@@ -1,0 +1,32 @@
+/* All the frames of the set that a query asks for, with hitches marked, to be read as often as
+ * needed. A long list is kept in a temporary file. */
+#pragma once
+#include "query/context.h"
+
+typedef struct {
+    int64_t start_ns, duration_ns;
+    int64_t typical_ns; /* The median of the frames around it. */
+    bool hitch, incomplete, lost_marks;
+} fw_frame;
+
+typedef struct {
+    const char *set; /* NULL if the capture has no frames. */
+    uint64_t count;
+    FW_ARRAY(fw_frame) piece;
+    uint64_t piece_start;
+    int fd;
+    bool failed;
+    fw_error error;
+} fw_frame_list;
+
+/* Free the list whether or not this fails. */
+bool fw_frame_list_load(fw_frame_list *list, fw_query_context *context, fw_error *err);
+void fw_frame_list_free(fw_frame_list *list);
+
+/* Valid until the next call. Fastest in order. */
+const fw_frame *fw_frame_at(fw_frame_list *list, uint64_t index);
+/* The index of the first frame that starts at or after this time. */
+uint64_t fw_first_frame_from(fw_frame_list *list, int64_t time_ns);
+
+/* The name of the set with this number, among those that have frames; NULL past the last. */
+const char *fw_frame_set_name(const fw_capture *capture, size_t number);
