@@ -46,7 +46,7 @@ const fw_command fw_serve_command = {
     .options =
         (const fw_option[]){
             {"listen", "HOST:PORT", "Where to listen; port 0 is any (default: 127.0.0.1:7373)"},
-            {"data", "DIR", "Where sessions and keys live (default: ~/.local/share/framewake)"},
+            {"data", "DIR", "Where sessions and keys live (default: framewake-data)"},
             {"advertise", "HOST[:PORT]", "How others reach this server, for the address files"},
             {0},
         },
