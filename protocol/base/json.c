@@ -206,6 +206,10 @@ bool fw_json_is_int(const fw_json_value *value) {
     return YAJL_IS_INTEGER(value);
 }
 
+bool fw_json_is_bool(const fw_json_value *value) {
+    return YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value);
+}
+
 const char *fw_json_get_text(const fw_json_value *object, const char *key) {
     return fw_json_as_text(fw_json_member(object, key));
 }
