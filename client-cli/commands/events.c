@@ -42,10 +42,10 @@ static void print_details(fw_buffer *text, const fw_json_value *event, bool is_g
     for (size_t i = 0; i < fw_json_length(tags); i++) {
         const char *key = fw_json_key(tags, i);
         fw_put_format(text, "  %s=", key);
-        size_t before = text->size;
-        put_value(text, fw_json_item(tags, i));
-        if (fw_json_get_bool(tags, key) && text->size == before)
-            fw_put_text(text, "true");
+        if (fw_json_is_bool(fw_json_item(tags, i)))
+            fw_put_text(text, fw_json_get_bool(tags, key) ? "true" : "false");
+        else
+            put_value(text, fw_json_item(tags, i));
     }
     fw_print_styled(FW_CYAN, fw_buffer_text(text));
     fw_print_styled(FW_YELLOW, fw_json_get_bool(event, "unfinished") ? "  unfinished" : "");

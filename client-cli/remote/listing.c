@@ -1,6 +1,7 @@
 #include "remote/listing.h"
 
 #include "base/log.h"
+#include "query/rows.h"
 #include "shell/arguments.h"
 
 fw_style fw_cell_words(fw_buffer *out, const fw_json_value *row, const char *key,
@@ -18,7 +19,27 @@ static bool pass_on(void *context, const void *bytes, size_t size) {
 }
 
 static void print_csv(const char *const *keys, const fw_json_value *rows) {
-    (void)keys, (void)rows;
+    fw_buffer text = {0}, words = {0};
+    fw_rows csv;
+    fw_rows_open(&csv, &text, keys);
+    const fw_json_value *row;
+    for (size_t i = 0; (row = fw_json_item(rows, i)); i++) {
+        fw_row_begin(&csv);
+        for (const char *const *key = keys; *key; key++) {
+            words.size = 0;
+            fw_cell_words(&words, row, *key, rows);
+            fw_cell_text(&words, row, *key, rows);
+            if (fw_json_is_bool(fw_json_member(row, *key)))
+                fw_row_bool(&csv, *key, fw_json_get_bool(row, *key));
+            else
+                fw_row_text(&csv, *key, fw_buffer_text(&words));
+        }
+        fw_row_end(&csv);
+    }
+    fw_rows_close(&csv);
+    fw_print_bytes(text.data, text.size);
+    fw_buffer_free(&text);
+    fw_buffer_free(&words);
 }
 
 fw_outcome fw_run_listing(const fw_arguments *args, const fw_listing *listing, fw_error *err) {
