@@ -64,9 +64,15 @@ static void put_key(fw_json *json, const char *key) {
         put_string(json, key, strlen(key));
 }
 
+static void end_value(fw_json *json) {
+    if (!json->depth)
+        yajl_gen_reset(json->generator, "\n");
+}
+
 static void put_number(fw_json *json, const char *key, const char *digits) {
     put_key(json, key);
     yajl_gen_number(json->generator, digits, strlen(digits));
+    end_value(json);
 }
 
 void fw_json_object(fw_json *json, const char *key) {
@@ -89,8 +95,8 @@ void fw_json_end(fw_json *json) {
     else
         yajl_gen_array_close(json->generator);
     json->is_object >>= 1;
-    if (--json->depth == 0)
-        yajl_gen_reset(json->generator, "\n");
+    json->depth--;
+    end_value(json);
 }
 
 void fw_json_text(fw_json *json, const char *key, const char *text) {
@@ -100,11 +106,13 @@ void fw_json_text(fw_json *json, const char *key, const char *text) {
 void fw_json_bytes(fw_json *json, const char *key, const char *text, size_t size) {
     put_key(json, key);
     put_string(json, text, size);
+    end_value(json);
 }
 
 void fw_json_int(fw_json *json, const char *key, int64_t value) {
     put_key(json, key);
     yajl_gen_integer(json->generator, value);
+    end_value(json);
 }
 
 void fw_json_count(fw_json *json, const char *key, uint64_t value) {
@@ -124,6 +132,7 @@ void fw_json_float(fw_json *json, const char *key, float value) {
 void fw_json_bool(fw_json *json, const char *key, bool value) {
     put_key(json, key);
     yajl_gen_bool(json->generator, value);
+    end_value(json);
 }
 
 void fw_json_null(fw_json *json, const char *key) {
@@ -161,6 +170,9 @@ static bool is_sound(const char *text) {
 }
 
 fw_json_value *fw_json_parse(const char *text, fw_error *err) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (fw_starts_with(text, byte_order_mark))
+        text += strlen(byte_order_mark);
     fw_json_value *value = is_sound(text) ? yajl_tree_parse(text, NULL, 0) : NULL;
     if (!value)
         fw_error_set(err, "not valid JSON, or nested deeper than %d", FW_JSON_MAX_DEPTH);

@@ -66,17 +66,39 @@ bool fw_address_parse(const char *text, fw_address *address, fw_error *err) {
     return true;
 }
 
+/* Of the address at `start`, less the punctuation of a sentence or a link around it. */
+static size_t address_length(const char *start) {
+    size_t length = strspn(start, ALPHANUMERIC ":/@.-_~[]%");
+    while (!isalnum((unsigned char)start[length - 1]))
+        length--;
+    return length;
+}
+
+static bool find_in_text(char *text, fw_address *address, fw_error *err) {
+    char *found = NULL;
+    size_t found_length = 0, length;
+    for (char *start = text; (start = strstr(start, scheme)); start += length) {
+        length = address_length(start);
+        if (length < strlen(scheme)) /* Only a mention. */
+            continue;
+        if (found && (length != found_length || memcmp(start, found, length) != 0))
+            return fw_fail(err, "holds more than one address: leave only the one to use");
+        found = start;
+        found_length = length;
+    }
+    if (!found)
+        return fw_fail(err, "holds no address of the form %s", form);
+    found[found_length] = 0;
+    return fw_address_parse(found, address, err);
+}
+
 bool fw_address_find(const uint8_t *contents, size_t size, fw_address *address, fw_error *err) {
     /* An address is ASCII, so dropping NULs reads UTF-16 too. */
     char *text = fw_alloc(size + 1);
     for (size_t i = 0, kept = 0; i < size; i++)
         if (contents[i])
             text[kept++] = (char)contents[i];
-    char *start = strstr(text, scheme);
-    if (start)
-        start[strspn(start, ALPHANUMERIC ":/@.-_~[]%")] = 0;
-    bool ok = start ? fw_address_parse(start, address, err)
-                    : fw_fail(err, "holds no address of the form %s", form);
+    bool ok = find_in_text(text, address, err);
     free(text);
     return ok;
 }

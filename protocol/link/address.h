@@ -25,7 +25,7 @@ fw_endpoint_text fw_endpoint_show(const fw_endpoint *endpoint);
 
 /* Errors never repeat the text, because it holds a secret. */
 bool fw_address_parse(const char *text, fw_address *address, fw_error *err);
-/* Finds the address in a file's contents, however an editor saved them. */
+/* Finds the one address in a file's contents, however an editor saved them. */
 bool fw_address_find(const uint8_t *contents, size_t size, fw_address *address, fw_error *err);
 /* `source` is an address, or a file that holds one. */
 bool fw_address_load(const char *source, fw_address *address, fw_error *err);

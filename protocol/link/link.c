@@ -30,6 +30,7 @@ struct fw_link {
     char fingerprint[FW_FINGERPRINT_DIGITS + 1];
     fw_endpoint_text peer;
     bool on_loopback, paused, has_tcp;
+    bool all_sent, all_received; /* While finishing: it closes once both are true. */
     uint64_t timeout_seconds, idle_seconds;
     fw_link_ending ending;
 };
@@ -173,6 +174,10 @@ static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 
 static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer) {
     fw_link *link = stream->data;
+    if (count == UV_EOF && link->state == FINISHING && !link->all_sent) {
+        link->all_received = true;
+        return;
+    }
     if (count == UV_EOF)
         closed_by_peer(link);
     if (!check(link, (int)count) || !count || link->state >= FINISHING)
@@ -312,8 +317,12 @@ void fw_link_set_timeout(fw_link *link, uint64_t seconds) {
 /* Closing with bytes unread would reset the connection and lose our last words, so the link stays
  * until the peer closes too. */
 static void on_shut_down(uv_shutdown_t *request, int status) {
-    if (check(request->data, status))
-        fw_link_set_timeout(request->data, 2);
+    fw_link *link = request->data;
+    link->all_sent = true;
+    if (link->all_received)
+        closed_by_peer(link);
+    else if (check(link, status))
+        fw_link_set_timeout(link, 2);
 }
 
 void fw_link_finish(fw_link *link) {

@@ -29,6 +29,7 @@ uint32_t fw_process_find(const fw_thread_table *table, uint64_t pid) {
 
 uint32_t fw_process_set(fw_thread_table *table, const fw_process_def *process) {
     process_entry *entry = fw_map_pointer(&table->processes, process->pid);
+    const char *name = process->name ? process->name : "";
     if (!entry) {
         if (table->last_process == FW_MAX_ID)
             return 0;
@@ -38,11 +39,11 @@ uint32_t fw_process_set(fw_thread_table *table, const fw_process_def *process) {
         entry->def.name = entry->name;
         fw_map_set_pointer(&table->processes, process->pid, entry);
     } else if (process->bystander >= entry->def.bystander &&
-               strncmp(entry->name, process->name, sizeof entry->name - 1) == 0) {
+               strncmp(entry->name, name, sizeof entry->name - 1) == 0) {
         return entry->def.id;
     }
     entry->def.bystander &= process->bystander;
-    FW_TEXT_SET(entry->name, process->name);
+    FW_TEXT_SET(entry->name, name);
     fw_sink_define(table->board->sink, &(fw_definition){FW_DEFINE_PROCESS, .process = entry->def});
     return entry->def.id;
 }

@@ -1,12 +1,18 @@
 #include "wire/definitions.h"
 
+#include <string.h>
+
 #include "model/limits.h"
 #include "wire/stream.pb-c.h"
 
-/* protobuf-c does not write to the strings that it packs, but it does not say so. */
-static char *text(const char *borrowed) {
-    return (char *)(borrowed ? borrowed : "");
+/* protobuf-c wants a NUL at the end, so text that is cut is a copy. */
+static char *within_limit(const char *borrowed, char *space) {
+    if (borrowed && strnlen(borrowed, FW_MAX_TEXT_BYTES + 1) > FW_MAX_TEXT_BYTES)
+        return memcpy(space, borrowed, FW_MAX_TEXT_BYTES);
+    return (char *)(borrowed ? borrowed : ""); /* It is only read, though the type does not say. */
 }
+
+#define TEXT(borrowed) within_limit(borrowed, (char[FW_MAX_TEXT_BYTES + 1]){0})
 
 /* Appends `item` as an element of the repeated field `number`. */
 static void put_item(fw_buffer *body, unsigned number, const ProtobufCMessage *item) {
@@ -20,47 +26,48 @@ static void put_item(fw_buffer *body, unsigned number, const ProtobufCMessage *i
 
 static void put_description(fw_buffer *body, const fw_description_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__description__descriptor;
-    PUT(1, Fw__Description, .id = d->id, .name = text(d->name), .file = text(d->file),
-        .category = text(d->category), .line = d->line, .color = d->color, .flags = d->flags);
+    PUT(1, Fw__Description, .id = d->id, .name = TEXT(d->name), .file = TEXT(d->file),
+        .category = TEXT(d->category), .line = d->line, .color = d->color, .flags = d->flags);
 }
 
 static void put_process(fw_buffer *body, const fw_process_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__process__descriptor;
-    PUT(2, Fw__Process, .id = d->id, .pid = d->pid, .name = text(d->name), .first_ns = d->first_ns,
-        .bystander = d->bystander);
+    PUT(2, Fw__Process, .id = d->id, .pid = d->pid, .name = TEXT(d->name),
+        .first_ns = fw_time_clamp(d->first_ns), .bystander = d->bystander);
 }
 
 static void put_thread(fw_buffer *body, const fw_thread_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__thread__descriptor;
-    PUT(3, Fw__Thread, .id = d->id, .process = d->process, .tid = d->tid, .name = text(d->name),
-        .first_ns = d->first_ns, .last_ns = d->last_ns, .cpu_ns = d->cpu_ns);
+    PUT(3, Fw__Thread, .id = d->id, .process = d->process, .tid = d->tid, .name = TEXT(d->name),
+        .first_ns = fw_time_clamp(d->first_ns), .last_ns = fw_time_clamp(d->last_ns),
+        .cpu_ns = d->cpu_ns);
 }
 
 static void put_track(fw_buffer *body, const fw_track_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__track__descriptor;
-    PUT(4, Fw__Track, .id = d->id, .kind = d->kind, .name = text(d->name), .process = d->process,
+    PUT(4, Fw__Track, .id = d->id, .kind = d->kind, .name = TEXT(d->name), .process = d->process,
         .thread = d->thread, .priority = d->priority);
 }
 
 static void put_symbol(fw_buffer *body, const fw_symbol_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__symbol__descriptor;
-    PUT(5, Fw__Symbol, .id = d->id, .function = text(d->function), .module = text(d->module),
-        .build_id = text(d->build_id), .offset = d->offset);
+    PUT(5, Fw__Symbol, .id = d->id, .function = TEXT(d->function), .module = TEXT(d->module),
+        .build_id = TEXT(d->build_id), .offset = d->offset);
 }
 
 static void put_meta(fw_buffer *body, const fw_meta_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__meta__descriptor;
-    PUT(6, Fw__Meta, .key = text(d->key), .value = text(d->value));
+    PUT(6, Fw__Meta, .key = TEXT(d->key), .value = TEXT(d->value));
 }
 
 static void put_notice(fw_buffer *body, const fw_notice_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__notice__descriptor;
-    PUT(7, Fw__Notice, .text = text(d->text), .is_warning = d->is_warning);
+    PUT(7, Fw__Notice, .text = TEXT(d->text), .is_warning = d->is_warning);
 }
 
 static void put_attachment(fw_buffer *body, const fw_attachment_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__attachment__descriptor;
-    PUT(8, Fw__Attachment, .name = text(d->name), .time_ns = d->time_ns,
+    PUT(8, Fw__Attachment, .name = TEXT(d->name), .time_ns = fw_time_clamp(d->time_ns),
         .data = {d->size, (uint8_t *)d->data});
 }
 
@@ -96,7 +103,7 @@ void fw_put_definition(fw_buffer *body, const fw_definition *definition) {
 void fw_put_gap(fw_buffer *body, const fw_gap *gap) {
     const ProtobufCMessageDescriptor *descriptor = &fw__gap__descriptor;
     PUT(1, Fw__Gap, .track = gap->track, .begin_ns = gap->begin_ns, .end_ns = gap->end_ns,
-        .count = gap->count, .reason = text(gap->reason));
+        .count = gap->count, .reason = TEXT(gap->reason));
 }
 
 static void take_tables(const Fw__Definitions *all, fw_definition_taker *take, void *context) {

@@ -4,7 +4,8 @@
 #include "model/events.h"
 #include "wire/message.h"
 
-/* Each appends one item. Any run of them is a valid body of DEFINITIONS, or of GAPS. */
+/* Each appends one item, with its text cut to the limit. Any run of them is a valid body of
+ * DEFINITIONS, or of GAPS. */
 void fw_put_definition(fw_buffer *body, const fw_definition *definition);
 void fw_put_gap(fw_buffer *body, const fw_gap *gap);
 

@@ -58,11 +58,15 @@ static fw_value read_value(fw_reader *r) {
     return value;
 }
 
+static uint32_t flags_of(const fw_event *event) {
+    return event->flags | (event->stack_depth > FW_MAX_STACK_FRAMES ? FW_FLAG_INCOMPLETE : 0);
+}
+
 static unsigned fields_of(const fw_event *event, int64_t last_switch_ns) {
     unsigned fields = (event->description ? HAS_DESCRIPTION : 0) |
                       (event->value.kind ? HAS_VALUE : 0) | (event->thread ? HAS_THREAD : 0) |
                       (event->other_thread ? HAS_OTHER_THREAD : 0) |
-                      (event->state ? HAS_STATE : 0) | (event->flags ? HAS_FLAGS : 0) |
+                      (event->state ? HAS_STATE : 0) | (flags_of(event) ? HAS_FLAGS : 0) |
                       (event->tag_count ? HAS_TAGS : 0) | (event->link ? HAS_LINK : 0) |
                       (event->submit_lead_ns || event->queue_lead_ns ? HAS_LEADS : 0) |
                       (event->stack_depth ? HAS_STACK : 0);
@@ -128,7 +132,7 @@ void fw_put_payload(fw_buffer *out, const fw_event *event, int64_t *last_switch_
     if (fields & HAS_DURATION)
         fw_put_varint(out, (uint64_t)event->duration_ns);
     if (fields & HAS_FLAGS)
-        fw_put_varint(out, event->flags);
+        fw_put_varint(out, flags_of(event));
     put_lists(out, event, fields);
     fill_in_length(out, start);
     if (event->kind == FW_EVENT_SWITCH)

@@ -2,8 +2,10 @@
 
 #include <event-parse.h>
 #include <kbuffer.h>
+#include <pthread.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/reader.h"
 #include "model/limits.h"
 
@@ -14,9 +16,16 @@ enum {
     INTERRUPT_FLAGS = 0x08 | 0x10 | 0x40, /* Hard, soft, non-maskable. */
     CLONE_THREAD_FLAG = 0x10000,
     MAX_PAGE_BYTES = 1 << 20,
-    /* kbuffer reads an entry's header before it checks the page's length. */
-    PAGE_SLACK_BYTES = 32,
 };
+
+/* A page is a time, a `long` of these, and its entries. */
+#define COMMIT_AT 8
+#define COMMIT_LENGTH_MASK ((UINT64_C(1) << 27) - 1)
+#define COMMIT_HAS_COUNT (UINT64_C(1) << 30) /* Of what was missed: a `long` after the entries. */
+#define COMMIT_MISSED (UINT64_C(1) << 31)
+
+/* libtraceevent parses with global variables, and each recording has a thread of its own. */
+static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
 const char *const fw_ftrace_event_paths[KINDS + 1] = {
     [FW_FTRACE_SWITCH] = "sched/sched_switch",
@@ -54,10 +63,12 @@ fw_ftrace_formats *fw_ftrace_formats_new(const char *header_page, fw_error *err)
     fw_ftrace_formats *formats = fw_alloc(sizeof *formats);
     formats->tep = tep_alloc();
     char *text = fw_copy_text(header_page);
+    pthread_mutex_lock(&parser_lock);
     if (formats->tep && *text && tep_parse_header_page(formats->tep, text, strlen(text), 8) == 0) {
         formats->long_bytes = (size_t)tep_get_header_page_size(formats->tep);
         formats->page_bytes = (size_t)tep_get_sub_buffer_size(formats->tep);
     }
+    pthread_mutex_unlock(&parser_lock);
     free(text);
     if ((formats->long_bytes == 4 || formats->long_bytes == 8) && formats->page_bytes >= 1024 &&
         formats->page_bytes <= MAX_PAGE_BYTES)
@@ -80,18 +91,22 @@ bool fw_ftrace_formats_add(fw_ftrace_formats *formats, size_t index, const char 
     const char *print = strstr(format, "print fmt:");
     char *fields = fw_format("%.*sprint fmt: \"\"\n", print ? (int)(print - format) : 0, format);
     struct tep_event *event = NULL;
+    pthread_mutex_lock(&parser_lock);
     tep_parse_format(formats->tep, &event, fields, strlen(fields), "framewake");
+    pthread_mutex_unlock(&parser_lock);
     free(fields);
     if (!event)
         return fw_fail(err, "the format of %s is not in a known form",
                        fw_ftrace_event_paths[index]);
+    const struct tep_format_field *found[FIELDS];
     for (size_t i = 0; i < FIELDS; i++) {
         const char *name = field_names[index][i];
-        formats->kinds[index].fields[i] = name ? tep_find_field(event, name) : NULL;
+        found[i] = name ? tep_find_field(event, name) : NULL;
         /* Some kernels leave out the tid of a task that renames itself. */
-        if (name && !formats->kinds[index].fields[i] && !(index == FW_FTRACE_RENAME && i == TID))
+        if (name && !found[i] && !(index == FW_FTRACE_RENAME && i == TID))
             return fw_fail(err, "%s has no field %s", fw_ftrace_event_paths[index], name);
     }
+    memcpy(formats->kinds[index].fields, found, sizeof found);
     formats->kinds[index].event = event;
     return true;
 }
@@ -104,7 +119,7 @@ fw_ftrace_page *fw_ftrace_page_new(const fw_ftrace_formats *formats, uint32_t cp
     fw_ftrace_page *page = fw_alloc(sizeof *page);
     page->formats = formats;
     page->cpu = cpu;
-    page->bytes = fw_alloc(formats->page_bytes + PAGE_SLACK_BYTES);
+    page->bytes = fw_alloc(formats->page_bytes);
     page->entries = kbuffer_alloc(formats->long_bytes == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
                                   KBUFFER_ENDIAN_LITTLE);
     return page;
@@ -118,45 +133,55 @@ void fw_ftrace_page_free(fw_ftrace_page *page) {
     free(page);
 }
 
-/* kbuffer trusts every length in a page, so they are walked here first. */
-static bool entries_fit(fw_reader r) {
-    while (fw_reader_left(&r)) {
-        uint64_t type = fw_read_fixed(&r, 4) & 31;
+/* kbuffer trusts every length in a page, and reads one even from the padding that ends it, which
+ * has none. So the entries are walked here first, and `*used` is how much of them it may see. */
+static bool entries_fit(fw_reader r, size_t *used) {
+    for (*used = 0; fw_reader_left(&r); *used = r.pos) {
+        uint64_t head = fw_read_fixed(&r, 4), type = head & 31;
+        if (head == KBUFFER_TYPE_PADDING)
+            return true;
         if (type >= 1 && type < KBUFFER_TYPE_PADDING) {
             fw_read_bytes(&r, (size_t)type * 4);
             continue;
         }
         uint64_t word = fw_read_fixed(&r, 4);
-        if (type == 0)
-            fw_read_bytes(&r, word < 4 ? SIZE_MAX : (size_t)(word - 4 + 3) & ~(size_t)3);
-        else if (type == KBUFFER_TYPE_PADDING)
-            fw_read_bytes(&r, word > MAX_PAGE_BYTES ? SIZE_MAX : (size_t)word);
-        if (type == KBUFFER_TYPE_PADDING && word <= MAX_PAGE_BYTES && r.failed)
-            return true; /* Padding may run to the page's end. */
+        if (type > KBUFFER_TYPE_PADDING)
+            continue;
+        if (word < 4) /* A length counts its own word. */
+            return false;
+        if (type == KBUFFER_TYPE_PADDING && word - 4 >= fw_reader_left(&r))
+            return true;
+        fw_read_bytes(&r, (size_t)(type ? word - 4 : (word - 1) & ~(uint64_t)3));
     }
     return !r.failed;
 }
 
+/* Not kbuffer's count, which is an int, and is 0 if the page starts with a time. */
+static int64_t read_missed(fw_reader *after_entries, uint64_t commit, size_t long_bytes) {
+    if (!(commit & COMMIT_MISSED))
+        return 0;
+    int64_t count =
+        commit & COMMIT_HAS_COUNT ? (int64_t)fw_read_fixed(after_entries, long_bytes) : 0;
+    return count > 0 ? count : -1;
+}
+
 bool fw_ftrace_page_load(fw_ftrace_page *page, const uint8_t *bytes, size_t size, int64_t *missed) {
-    const fw_ftrace_formats *formats = page->formats;
+    size_t long_bytes = page->formats->long_bytes, used;
     page->next = NULL;
     *missed = 0;
-    size = FW_MIN(size, formats->page_bytes);
-    fw_reader r = fw_reader_of(bytes, size);
-    fw_read_fixed(&r, 8);
-    size_t length = (size_t)(fw_read_fixed(&r, formats->long_bytes) & ((1U << 27) - 1));
+    fw_reader r = fw_reader_of(bytes, FW_MIN(size, page->formats->page_bytes));
+    fw_read_bytes(&r, COMMIT_AT);
+    uint64_t commit = fw_read_fixed(&r, long_bytes);
+    size_t length = (size_t)(commit & COMMIT_LENGTH_MASK);
     const uint8_t *entries = fw_read_bytes(&r, length);
-    if (!entries || !page->entries || !entries_fit(fw_reader_of(entries, length)))
+    if (!entries || !page->entries || !entries_fit(fw_reader_of(entries, length), &used))
         return false;
-    memcpy(page->bytes, bytes, size);
-    memset(page->bytes + size, 0, formats->page_bytes - size);
+    memcpy(page->bytes, bytes, COMMIT_AT + long_bytes + used);
+    fw_store_le(page->bytes + COMMIT_AT, used, long_bytes);
     if (kbuffer_load_subbuffer(page->entries, page->bytes) != 0)
         return false;
     page->next = kbuffer_read_event(page->entries, &page->next_ns);
-    /* kbuffer gives the count only if the page starts with an event, rather than a time. */
-    bool flagged = bytes[8 + 3] & 0x80;
-    int counted = kbuffer_missed_events(page->entries);
-    *missed = counted > 0 ? counted : -(int64_t)flagged;
+    *missed = read_missed(&r, commit, long_bytes);
     return true;
 }
 
@@ -222,8 +247,7 @@ static bool decode(const fw_ftrace_formats *formats, fw_reader record, fw_ftrace
 bool fw_ftrace_page_next(fw_ftrace_page *page, fw_ftrace_event *event) {
     while (page->next) {
         int size = kbuffer_event_size(page->entries);
-        size_t left =
-            page->formats->page_bytes + PAGE_SLACK_BYTES - (size_t)(page->next - page->bytes);
+        size_t left = page->formats->page_bytes - (size_t)(page->next - page->bytes);
         fw_reader record = fw_reader_of(page->next, size > 0 ? FW_MIN((size_t)size, left) : 0);
         *event = (fw_ftrace_event){.time_ns = (int64_t)FW_MIN(page->next_ns, FW_MAX_TIME_NS),
                                    .cpu = page->cpu};
