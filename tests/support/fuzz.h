@@ -4,7 +4,8 @@
 #include <stdint.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-/* Optional: the place to make seeds. */
+/* Optional: the place to make seeds. Define it as LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS). */
+#define FW_FUZZ_ARGUMENTS int *argc __attribute__((unused)), char ***argv
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 
 /* Adds an input to the corpus that the command line names first, if it names one. */
