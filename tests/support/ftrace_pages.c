@@ -27,9 +27,9 @@ const char *const fw_test_formats[FW_TEST_FORMATS] = {
         FIELD("pid_t prev_pid", 24, 4)
         FIELD("int prev_prio", 28, 4)
         FIELD("long prev_state", 32, 8)
-        FIELD("char next_comm[16]", 40, 16)
+        FIELD("char next_comm[TASK_COMM_LEN]", 40, 16)
         FIELD("pid_t next_pid", 56, 4)
-        FIELD("int next_prio", 60, 4) PRINT,
+        FIELD("void __attribute__((user)) * (*odd)(", 60, 4) PRINT,
     [FW_FTRACE_WAKING] = START("sched_waking", 301)
         FIELD("__data_loc char[] comm", 8, 4)
         FIELD("pid_t pid", 12, 4) PRINT,

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/reader.h"
+#include "formats/ftrace/format_text.h"
 #include "model/limits.h"
 
 enum { TID, COMM, CURRENT_COMM, EXTRA, FIELDS };
@@ -62,14 +63,16 @@ struct fw_ftrace_page {
 fw_ftrace_formats *fw_ftrace_formats_new(const char *header_page, fw_error *err) {
     fw_ftrace_formats *formats = fw_alloc(sizeof *formats);
     formats->tep = tep_alloc();
-    char *text = fw_copy_text(header_page);
+    fw_buffer text = {0};
+    fw_ftrace_put_fields(&text, header_page);
     pthread_mutex_lock(&parser_lock);
-    if (formats->tep && *text && tep_parse_header_page(formats->tep, text, strlen(text), 8) == 0) {
+    if (formats->tep && text.size &&
+        tep_parse_header_page(formats->tep, (char *)text.data, text.size, 8) == 0) {
         formats->long_bytes = (size_t)tep_get_header_page_size(formats->tep);
         formats->page_bytes = (size_t)tep_get_sub_buffer_size(formats->tep);
     }
     pthread_mutex_unlock(&parser_lock);
-    free(text);
+    fw_buffer_free(&text);
     if ((formats->long_bytes == 4 || formats->long_bytes == 8) && formats->page_bytes >= 1024 &&
         formats->page_bytes <= MAX_PAGE_BYTES)
         return formats;
@@ -87,14 +90,14 @@ void fw_ftrace_formats_free(fw_ftrace_formats *formats) {
 
 bool fw_ftrace_formats_add(fw_ftrace_formats *formats, size_t index, const char *format,
                            fw_error *err) {
-    /* Only the fields are needed; the print format is C that libtraceevent may not know. */
-    const char *print = strstr(format, "print fmt:");
-    char *fields = fw_format("%.*sprint fmt: \"\"\n", print ? (int)(print - format) : 0, format);
+    fw_buffer text = {0};
     struct tep_event *event = NULL;
-    pthread_mutex_lock(&parser_lock);
-    tep_parse_format(formats->tep, &event, fields, strlen(fields), "framewake");
-    pthread_mutex_unlock(&parser_lock);
-    free(fields);
+    if (fw_ftrace_put_format(&text, format)) {
+        pthread_mutex_lock(&parser_lock);
+        tep_parse_format(formats->tep, &event, (char *)text.data, text.size, "framewake");
+        pthread_mutex_unlock(&parser_lock);
+    }
+    fw_buffer_free(&text);
     if (!event)
         return fw_fail(err, "the format of %s is not in a known form",
                        fw_ftrace_event_paths[index]);
