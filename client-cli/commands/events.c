@@ -67,9 +67,10 @@ static bool print_event(void *context, const char *line, fw_error *err) {
              has_duration ? fw_show_time(fw_json_get_int(event, "duration_ns")).text : "");
     fw_print_styled(is_gap ? FW_RED : FW_DIM, kind);
     fw_print("%*s", (int)(9 - FW_MIN(strlen(kind), 8)), "");
-    print_track(&list->text, fw_json_get_text(event, "track"));
+    const char *track = fw_json_get_text(event, "track"), *name = fw_json_get_text(event, "name");
+    print_track(&list->text, strcmp(kind, "counter") == 0 && strcmp(track, name) == 0 ? "" : track);
     fw_print("%*s", 2 * (int)FW_MIN((uint64_t)fw_json_get_int(event, "depth"), MAX_INDENT), "");
-    fw_print_styled(FW_PLAIN, fw_json_get_text(event, "name"));
+    fw_print_styled(FW_PLAIN, name);
     print_details(&list->text, event, is_gap);
     fw_print("\n");
     fw_json_release(event);

@@ -5,7 +5,7 @@
 #include "shell/print.h"
 
 typedef struct {
-    const char *key, *label;
+    const char *key, *one, *several;
 } counted;
 
 static void print_text(const fw_json_value *info, const char *key, const char *label) {
@@ -42,7 +42,7 @@ static bool print_counts(const fw_json_value *counts, const counted *rows, fw_st
         if (!count)
             continue;
         fw_print("%13s  ", fw_show_count(count).text);
-        fw_print_styled(style, rows->label);
+        fw_print_styled(style, count == 1 ? rows->one : rows->several);
         fw_print("\n");
         any = true;
     }
@@ -51,26 +51,26 @@ static bool print_counts(const fw_json_value *counts, const counted *rows, fw_st
 
 static void print_contents(const fw_json_value *info) {
     static const counted counts[] = {
-        {"frames", "frames"},
-        {"zones", "zones"},
-        {"gpu_zones", "GPU zones"},
-        {"instants", "messages"},
-        {"counter_values", "counter values"},
-        {"switches", "context switches"},
-        {"wakeups", "wake-ups"},
-        {"samples", "samples"},
-        {"descriptions", "descriptions"},
-        {"threads", "threads"},
-        {"processes", "processes"},
+        {"frames", "frame", "frames"},
+        {"zones", "zone", "zones"},
+        {"gpu_zones", "GPU zone", "GPU zones"},
+        {"instants", "message", "messages"},
+        {"counter_values", "counter value", "counter values"},
+        {"switches", "context switch", "context switches"},
+        {"wakeups", "wake-up", "wake-ups"},
+        {"samples", "sample", "samples"},
+        {"descriptions", "description", "descriptions"},
+        {"threads", "thread", "threads"},
+        {"processes", "process", "processes"},
         {0},
     };
     static const counted losses[] = {
-        {"events", "events lost"},
-        {"gaps", "gaps"},
-        {"damaged_messages", "damaged messages"},
-        {"damaged_bytes", "damaged bytes"},
-        {"unknown_messages", "messages of a later release"},
-        {"unknown_events", "events of a later release"},
+        {"events", "event lost", "events lost"},
+        {"gaps", "gap", "gaps"},
+        {"damaged_messages", "damaged message", "damaged messages"},
+        {"damaged_bytes", "damaged byte", "damaged bytes"},
+        {"unknown_messages", "message of a later release", "messages of a later release"},
+        {"unknown_events", "event of a later release", "events of a later release"},
         {0},
     };
     fw_print_heading("Contents");

@@ -99,7 +99,7 @@ static bool follow(follower *self, fw_error *err) {
             return fw_fail(err, "left before session %s had ended; 'framewake stop %s' ends it",
                            self->id.text, self->id.text);
         fw_tally tally = tally_of(self->row);
-        fw_tally_show(&tally, self->trouble_since_ns ? "Waiting for" : "Recording");
+        fw_tally_show(self->plan, &tally, self->trouble_since_ns ? "Waiting for" : "Recording");
         fw_sleep_ns(POLL_NS);
         if (!refresh(self, err))
             return false;

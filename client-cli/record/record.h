@@ -8,7 +8,8 @@ typedef struct {
     fw_record_options options;
     const char *server, *agent, *spool;
     bool detach, kill;
-    bool shows_results; /* The caller does, so no next command is suggested. */
+    bool game_is_silent; /* It will not write to our terminal. */
+    bool shows_results;  /* The caller does, so no next command is suggested. */
 } fw_record_plan;
 
 /* A process here, into `file`, which is kept once the game has been found. */
@@ -27,7 +28,8 @@ typedef struct {
 /* Borrows from `status`. */
 fw_tally fw_tally_of(const fw_recorder_status *status);
 /* The status line. */
-void fw_tally_show(const fw_tally *tally, const char *doing);
+void fw_tally_show(const fw_record_plan *plan, const fw_tally *tally, const char *doing);
+void fw_tally_hide(void);
 /* The summary. `destination` is such as "to run.fwc". */
 void fw_tally_report(const fw_tally *tally, const char *destination);
 /* The query that has most to say about such a recording. */

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "record/record.h"
+#include "shell/footer.h"
 #include "shell/os.h"
 
 fw_tally fw_tally_of(const fw_recorder_status *status) {
@@ -15,15 +16,27 @@ static void put_counts(fw_buffer *out, const fw_tally *tally) {
                   tally->zones == 1 ? "" : "s", fw_show_size(tally->bytes).text);
 }
 
-void fw_tally_show(const fw_tally *tally, const char *doing) {
-    fw_buffer counts = {0};
-    if (tally->lost)
-        fw_put_format(&counts, "%s LOST, ", fw_show_count(tally->lost).text);
-    put_counts(&counts, tally);
+void fw_tally_show(const fw_record_plan *plan, const fw_tally *tally, const char *doing) {
+    fw_buffer line = {0};
     int seconds = (int)(tally->duration_ns / FW_SECOND);
-    fw_status("%s %s  %d:%02d  %s", doing, tally->process, seconds / 60, seconds % 60,
-              fw_buffer_text(&counts));
-    fw_buffer_free(&counts);
+    fw_put_format(&line, "%s %s  %d:%02d  ", doing, tally->process, seconds / 60, seconds % 60);
+    if (tally->lost)
+        fw_put_format(&line, "%s LOST, ", fw_show_count(tally->lost).text);
+    put_counts(&line, tally);
+    if (plan->options.command && !plan->game_is_silent) {
+        fw_status_clear();
+        fw_footer_show(fw_buffer_text(&line));
+    } else {
+        fw_status("%s", fw_buffer_text(&line));
+    }
+    fw_buffer_free(&line);
+}
+
+void fw_tally_hide(void) {
+    fw_footer_clear();
+    if (fw_os_interrupts())
+        fw_status("Saving..."); /* Over the terminal's echo of Ctrl-C. */
+    fw_status_clear();
 }
 
 void fw_tally_report(const fw_tally *tally, const char *destination) {

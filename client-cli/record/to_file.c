@@ -7,17 +7,18 @@
 
 #define TICK_NS (20 * FW_MS)
 
-static void follow(fw_recorder *recorder, fw_disk_queue *queue, fw_recorder_status *status) {
+static void follow(const fw_record_plan *plan, fw_recorder *recorder, fw_disk_queue *queue,
+                   fw_recorder_status *status) {
     for (int64_t shown_ns = -1; !(*status = fw_recorder_get_status(recorder)).done;) {
         if (fw_os_interrupts() || fw_disk_queue_has_failed(queue))
             fw_recorder_stop(recorder);
         fw_tally tally = fw_tally_of(status);
         if (status->elapsed_ns != shown_ns)
-            fw_tally_show(&tally, "Recording");
+            fw_tally_show(plan, &tally, "Recording");
         shown_ns = status->elapsed_ns;
         fw_sleep_ns(TICK_NS);
     }
-    fw_status_clear();
+    fw_tally_hide();
 }
 
 /* Returns whether the file was kept. */
@@ -33,7 +34,7 @@ static bool record(const fw_record_plan *plan, fw_draft *file, fw_disk_queue *qu
     else if (!plan->options.command && !plan->options.duration_ns && !plan->options.frames)
         fw_log("recording %s (pid %u) to %s; Ctrl-C stops and saves", status.name, status.pid,
                file->path);
-    follow(recorder, queue, &status);
+    follow(plan, recorder, queue, &status);
     fw_recorder_free(recorder);
     fw_part_with_game(plan, &status);
     return file->kept;

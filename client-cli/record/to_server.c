@@ -20,7 +20,7 @@ typedef struct {
 static void quit(upload *self) {
     fw_agent_close(self->agent);
     uv_close((uv_handle_t *)&self->ticker, NULL);
-    fw_status_clear();
+    fw_tally_hide();
 }
 
 static void announce(upload *self) {
@@ -38,6 +38,8 @@ static void announce(upload *self) {
 }
 
 static void start(upload *self) {
+    if (self->status.connected)
+        fw_status_clear();
     if (fw_os_interrupts())
         fw_error_set(&self->failure, "interrupted before anything was recorded");
     else if (self->status.connected)
@@ -65,6 +67,7 @@ static void follow(upload *self) {
     }
     if (status->recording.done && !self->parted) {
         self->parted = true;
+        fw_tally_hide();
         fw_part_with_game(self->plan, &status->recording);
         if (!status->connected && status->uploads)
             fw_log("waiting for the server; Ctrl-C %sleaves the rest in the spool",
@@ -92,12 +95,12 @@ static void on_tick(uv_timer_t *ticker) {
     upload *self = ticker->data;
     const fw_agent_status *status = &self->status;
     fw_tally tally = fw_tally_of(&status->recording);
-    if (!self->announced)
+    if (!self->started)
         fw_status("Connecting...");
     else if (status->recording.done)
         fw_status("Sending the last %s...", fw_show_size(status->spooled_bytes).text);
     else
-        fw_tally_show(&tally, status->connected ? "Recording" : "Spooling");
+        fw_tally_show(self->plan, &tally, status->connected ? "Recording" : "Spooling");
     on_change(self);
 }
 

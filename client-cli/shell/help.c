@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <string.h>
 
 #include "shell/command.h"
@@ -28,7 +29,10 @@ static void print_option(const fw_option *option) {
     else
         fw_print("      ");
     fw_print("%-*s", OPTION_COLUMNS - 6, name);
-    print_wrapped(option->help, OPTION_COLUMNS);
+    char *help = fw_copy_text(option->help);
+    help[0] = (char)toupper((unsigned char)help[0]);
+    print_wrapped(help, OPTION_COLUMNS);
+    free(help);
     free(name);
 }
 

@@ -7,8 +7,14 @@
 
 /* Makes a closed pipe and a file size limit errors, which can be reported, and not signals. */
 void fw_os_prepare(void);
-/* Of standard output; SIZE_MAX if it is not a terminal. */
-size_t fw_os_terminal_columns(void);
+
+typedef struct {
+    unsigned columns; /* 0 if it is not a terminal. */
+    unsigned rows;    /* 0 if it does not say, or takes no escape sequences. */
+    bool is_ours;     /* We are not a background job. */
+} fw_terminal;
+
+fw_terminal fw_os_terminal(int fd);
 
 /* From now on Ctrl-C, SIGTERM and SIGHUP are counted and do not end us. `wake`, which may be NULL,
  * is sent at each; it stays in use until the next call. */

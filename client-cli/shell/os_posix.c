@@ -34,11 +34,14 @@ void fw_os_prepare(void) {
             return;
 }
 
-size_t fw_os_terminal_columns(void) {
+fw_terminal fw_os_terminal(int fd) {
     struct winsize window;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
-        return SIZE_MAX;
-    return window.ws_col ? window.ws_col : 80;
+    if (ioctl(fd, TIOCGWINSZ, &window) != 0)
+        return (fw_terminal){0};
+    const char *kind = getenv("TERM");
+    bool is_dumb = kind && strcmp(kind, "dumb") == 0;
+    return (fw_terminal){window.ws_col ? window.ws_col : 80, is_dumb ? 0 : window.ws_row,
+                         tcgetpgrp(fd) == getpgrp()};
 }
 
 static void on_interrupt(int number) {
@@ -67,6 +70,8 @@ unsigned fw_os_interrupts(void) {
 
 void fw_os_end_child(uint32_t pid) {
     int64_t deadline_ns = fw_host_ns() + PATIENCE_NS;
+    if (!pid || waitpid((pid_t)pid, NULL, WNOHANG) != 0)
+        return;
     kill((pid_t)pid, SIGTERM);
     while (waitpid((pid_t)pid, NULL, WNOHANG) == 0) {
         if (fw_host_ns() > deadline_ns)

@@ -23,7 +23,9 @@ static bool is_set(const char *variable) {
 size_t fw_print_columns(void) {
     static size_t columns;
     if (!columns)
-        columns = fw_os_terminal_columns();
+        columns = fw_os_terminal(1).columns;
+    if (!columns)
+        columns = SIZE_MAX;
     return columns;
 }
 
