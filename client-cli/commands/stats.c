@@ -18,11 +18,11 @@ bool fw_show_stats(const fw_question *question, fw_error *err) {
         {"Count", "count", fw_cell_count, FW_RIGHT},
         {"Total", "total_ns", fw_cell_time, FW_RIGHT},
         {"Self", "self_ns", fw_cell_time, FW_RIGHT},
-        {"", "self_ns", fw_cell_bar, FW_LEFT, 4},
+        {"", "self_ns", fw_cell_bar, FW_LEFT, 3},
         {"Median", "p50_ns", fw_cell_time, FW_RIGHT, 1},
         {"p99", "p99_ns", fw_cell_time, FW_RIGHT, 2},
         {"Max", "max_ns", fw_cell_time, FW_RIGHT},
-        {"Source", "file", fw_cell_source, FW_LEFT, 3},
+        {"Source", "file", fw_cell_source, FW_LEFT, 4},
         {0},
     };
     return fw_show_rows(question, columns,

@@ -1,5 +1,8 @@
+#include <string.h>
+
 #include "ask/place.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "record/record.h"
 #include "shell/os.h"
 #include "shell/print.h"
@@ -110,9 +113,12 @@ static void report(const upload *self) {
     char *destination = fw_format("as session %s", id.text);
     fw_tally_report(&tally, destination);
     free(destination);
-    /* The address that uploads may be an agent's, which cannot read. */
+    /* An agent's address cannot read. */
+    const char *server = self->plan->server;
+    if (strcmp(fw_base_name(server), "agent.address") == 0)
+        server = "client.address";
     if (!self->plan->shows_results)
-        fw_place_hint(&(fw_place){id.text, "client.address"}, "next:", fw_tally_best_query(&tally));
+        fw_place_hint(&(fw_place){id.text, server}, "next:", fw_tally_best_query(&tally));
 }
 
 bool fw_record_to_server(const fw_record_plan *plan, uint64_t recording, fw_error *err) {

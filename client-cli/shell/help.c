@@ -4,11 +4,13 @@
 #include "shell/command.h"
 #include "shell/print.h"
 
-enum { HELP_COLUMNS = 100, OPTION_COLUMNS = 31 };
+enum { HELP_COLUMNS = 100, PIPED_COLUMNS = 80, OPTION_COLUMNS = 31 };
 
 /* The line so far is `indent` wide. */
 static void print_wrapped(const char *text, size_t indent) {
-    size_t width = FW_MIN(fw_print_columns(), HELP_COLUMNS), column = indent;
+    size_t width = fw_print_columns() == SIZE_MAX ? PIPED_COLUMNS : fw_print_columns();
+    width = FW_MIN(width, HELP_COLUMNS);
+    size_t column = indent;
     while (*text) {
         size_t length = strcspn(text, " ");
         if (column > indent && column + 1 + length >= width) {

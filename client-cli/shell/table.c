@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "shell/os.h"
 
-enum { MAX_COLUMNS = 16, GAP = 2, ROOMY = 28, CRAMPED = 12, BAR_COLUMNS = 12, MAX_PADDED = 80 };
+enum { MAX_COLUMNS = 16, GAP = 2, ROOMY = 28, CRAMPED = 12, BAR_COLUMNS = 8, MAX_PADDED = 80 };
 static const char ellipsis[] = "..";
 
 typedef struct {
