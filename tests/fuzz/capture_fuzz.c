@@ -1,0 +1,94 @@
+/* Any file opens or is refused, answers every query with valid JSON, dumps and resumes. Checksums
+ * are put right first, or nearly every change would stop at one. */
+#include <unistd.h>
+
+#include "store/dump.h"
+#include "support/fuzz.h"
+#include "support/sketch.h"
+
+static void seed_from(char **argv, const fw_sketch *sketch) {
+    fw_buffer bytes = fw_bytes_of_file(sketch->fd);
+    fw_fuzz_seed(argv, bytes.data, bytes.size);
+    fw_buffer_free(&bytes);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    (void)argc;
+    fw_sketch sketch;
+    fw_sketch_open(&sketch);
+    uint32_t thread = fw_sketch_thread(&sketch, 7, "Main");
+    fw_sketch_begin(&sketch, thread, 1, "Game");
+    for (int64_t ns = 100; ns <= 200; ns += 100) {
+        fw_sketch_zone(&sketch, thread, ns, ns + 10, "Step");
+        fw_sketch_tag(&sketch, thread, ns + 20, "key", ns);
+        fw_sketch_frame(&sketch, fw_sketch_track(&sketch, FW_TRACK_FRAMES, "Main"), ns - 100, ns);
+        fw_sink_gap(sketch.sink, &(fw_gap){thread, ns, ns + 5, 1, "lost"});
+        fw_sketch_flush(&sketch, ns + 50);
+    }
+    seed_from(*argv, &sketch);
+    fw_error err;
+    FW_REQUIRE(fw_writer_finish(sketch.writer, &err));
+    seed_from(*argv, &sketch);
+    fw_sketch_next_stream(&sketch, "other", 5, 5);
+    fw_sketch_zone(&sketch, fw_sketch_thread(&sketch, 7, "Main"), 5, 9, "Step");
+    fw_sketch_finish(&sketch, 300);
+    seed_from(*argv, &sketch);
+    fw_sketch_close(&sketch);
+    return 0;
+}
+
+static void put_checksums_right(fw_buffer *bytes) {
+    for (size_t at = 0; at + FW_MESSAGE_HEAD_BYTES <= bytes->size;) {
+        const uint8_t *head = bytes->data + at;
+        size_t size = fw_load_le(head + 4, 4) + FW_ENVELOPE_BYTES;
+        if (!fw_envelope_plausible(head) || size < FW_MESSAGE_HEAD_BYTES ||
+            size > bytes->size - at) {
+            at++;
+            continue;
+        }
+        fw_buffer upto = {bytes->data, at + size, bytes->capacity};
+        fw_message_end(&upto, at, (uint16_t)fw_load_le(head + 8, 2), fw_load_le(head + 24, 8),
+                       fw_load_le(head + 12, 8));
+        at += size;
+    }
+}
+
+static bool discard(void *context, const void *bytes, size_t size) {
+    (void)context, (void)bytes, (void)size;
+    return true;
+}
+
+static void read_every_way(int fd, fw_capture *capture) {
+    static const char *const requests[] = {"info",
+                                           "threads all",
+                                           "board csv",
+                                           "stats",
+                                           "stats from=105ns to=250ns thread=Main",
+                                           "frames",
+                                           "events",
+                                           "events csv from=50ns",
+                                           "frames frames-from=Step to=1s"};
+    for (size_t i = 0; i < FW_COUNT(requests); i++) {
+        fw_answer answer = fw_ask(fd, requests[i]);
+        fw_answer_free(&answer);
+    }
+    fw_error err;
+    FW_REQUIRE(fw_dump(capture, 120, true, "/dev/shm", &(fw_output){discard}, &err));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fw_buffer bytes = {0};
+    fw_put_bytes(&bytes, data, size);
+    put_checksums_right(&bytes);
+    int fd = fw_file_of_bytes(bytes.data, bytes.size);
+    fw_buffer_free(&bytes);
+    fw_error err;
+    fw_capture *capture = fw_capture_of_file(fd, &err);
+    if (capture)
+        read_every_way(fd, capture);
+    fw_capture_close(capture);
+    fw_writer *writer = fw_writer_resume(fd, &err);
+    FW_REQUIRE(!writer || fw_writer_finish(writer, &err));
+    fw_writer_free(writer);
+    return 0;
+}
