@@ -60,14 +60,39 @@ bool fw_block_next(fw_block_cursor *cursor, fw_event *event) {
     return true;
 }
 
-void fw_block_advance(const fw_block *block, size_t count, fw_span_stack *spans) {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t token = block->tokens[i];
-        if (token >= FW_EVENT_BEGIN)
-            fw_span_push(spans, fw_token_description(token), block->times[i]);
-        else if (token <= FW_EVENT_CUT)
-            fw_span_pop(spans, block->times[i]);
+/* The spans from `old_count` on were added innermost first, and belong after the first `kept`. */
+static void put_in_place(fw_span_stack *spans, size_t kept, size_t old_count) {
+    for (size_t low = kept, high = spans->count; low + 1 < high; low++) {
+        fw_open_span span = spans->items[low];
+        spans->items[low] = spans->items[--high];
+        spans->items[high] = span;
     }
+    spans->count -= old_count - kept;
+}
+
+/* Read backward, a span that ends here needs only a count, and no branch that is hard to guess. */
+void fw_block_advance(const fw_block *block, size_t count, fw_span_stack *spans) {
+    size_t old_count = spans->count, unmatched_ends = 0;
+    uint64_t children_ns = 0;
+    for (size_t i = count; i--;) {
+        uint32_t token = block->tokens[i];
+        uint64_t begins = token >= FW_EVENT_BEGIN, ends = token <= FW_EVENT_CUT;
+        if (unmatched_ends < begins) {
+            FW_PUSH(*spans, (fw_open_span){fw_token_description(token), block->times[i],
+                                           (int64_t)children_ns});
+            children_ns = 0;
+            continue;
+        }
+        unmatched_ends -= begins;
+        children_ns += (uint64_t)block->times[i] * (ends - begins) & -(uint64_t)!unmatched_ends;
+        unmatched_ends += ends;
+    }
+    size_t kept = old_count - unmatched_ends;
+    if (unmatched_ends)
+        children_ns -= (uint64_t)spans->items[kept].start_ns;
+    if (kept)
+        spans->items[kept - 1].children_ns += (int64_t)children_ns;
+    put_in_place(spans, kept, old_count);
 }
 
 void fw_block_trim(const fw_block *from, int64_t time_ns, fw_block *to) {

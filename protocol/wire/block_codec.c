@@ -83,6 +83,21 @@ static size_t split_tokens(const fw_block *block, fw_buffer *column) {
     return width;
 }
 
+/* Returns the index of the first step that needs an escape. With no call, it runs in registers. */
+__attribute__((noinline)) static size_t split_short_steps(const int64_t *restrict times, size_t i,
+                                                          size_t count, int shift,
+                                                          uint8_t *restrict low,
+                                                          uint8_t *restrict high) {
+    for (; i < count; i++) {
+        uint64_t units = (uint64_t)(times[i] - times[i - 1]) >> shift;
+        if (units >= ESCAPED)
+            break;
+        low[i] = (uint8_t)units;
+        high[i] = (uint8_t)(units >> 8);
+    }
+    return i;
+}
+
 /* Returns the unit: the largest power of two that divides every step. */
 static int64_t split_times(const fw_block *block, fw_buffer *columns) {
     const int64_t *restrict times = block->times;
@@ -95,15 +110,11 @@ static int64_t split_times(const fw_block *block, fw_buffer *columns) {
     uint8_t *restrict low = size_column(&columns[DELTAS_LOW], count);
     uint8_t *restrict high = size_column(&columns[DELTAS_HIGH], count);
     columns[ESCAPES].size = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t step = i ? times[i] - times[i - 1] : 0;
-        uint64_t units = (uint64_t)step >> shift;
-        if (units >= ESCAPED) {
-            fw_put_signed(&columns[ESCAPES], step / unit);
-            units = ESCAPED;
-        }
-        low[i] = (uint8_t)units;
-        high[i] = (uint8_t)(units >> 8);
+    if (count)
+        low[0] = high[0] = 0;
+    for (size_t i = 1; (i = split_short_steps(times, i, count, shift, low, high)) < count; i++) {
+        fw_put_signed(&columns[ESCAPES], (times[i] - times[i - 1]) / unit);
+        low[i] = high[i] = UINT8_MAX;
     }
     return unit;
 }

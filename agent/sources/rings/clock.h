@@ -29,6 +29,10 @@ uint64_t fw_ticks_per_ms(const fw_tick_clock *clock);
 /* Rounded down to 4 ns, which is less than reading the counter costs, and packs better. */
 static inline int64_t fw_tick_clock_ns(const fw_tick_clock *clock, uint64_t ticks) {
     __extension__ typedef __int128 wide;
-    wide offset = (wide)(int64_t)(ticks - clock->anchor.ticks) * clock->ns_per_tick >> 32;
+    int64_t elapsed = (int64_t)(ticks - clock->anchor.ticks), offset;
+    if (__builtin_expect(__builtin_mul_overflow(elapsed, clock->ns_per_tick, &offset), 0))
+        offset = (int64_t)((wide)elapsed * clock->ns_per_tick >> 32); /* Over 2 s away. */
+    else
+        offset >>= 32;
     return (int64_t)(((uint64_t)clock->anchor.ns + (uint64_t)offset) & ~(uint64_t)3);
 }

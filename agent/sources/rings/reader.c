@@ -44,14 +44,9 @@ fw_region_reader *fw_region_reader_new(fw_game *game, const fw_mapping *mapping,
     return reader;
 }
 
-static inline int64_t believable(int64_t ns, int64_t earliest_ns, int64_t latest_ns,
-                                 int64_t horizon_ns) {
-    return ns < earliest_ns ? earliest_ns : ns > latest_ns ? horizon_ns : ns;
-}
-
 int64_t fw_reader_time(const fw_region_reader *reader, uint64_t ticks) {
-    return believable(fw_tick_clock_ns(reader->clock, ticks), reader->attached_ns,
-                      reader->latest_ns, reader->horizon_ns);
+    int64_t ns = fw_tick_clock_ns(reader->clock, ticks);
+    return ns > reader->latest_ns ? reader->horizon_ns : FW_MAX(ns, reader->attached_ns);
 }
 
 uint64_t fw_reader_loss(const fw_region_reader *reader, uint64_t count) {
@@ -89,44 +84,74 @@ uint32_t fw_reader_zone_id(fw_region_reader *reader, uint64_t token) {
     return id;
 }
 
+/* Begins and ends on their way to the sink. An end's id is 0. */
+typedef struct {
+    int64_t times[FW_CHUNK_WORDS];
+    uint32_t ids[FW_CHUNK_WORDS];
+    size_t count;
+} zone_batch;
+
+/* The agent's hottest loop, so it calls nothing: it stops at the first word that needs thought. */
+static void add_usual_zones(const fw_region_reader *reader, fw_ring_reader *ring, uint32_t end,
+                            int64_t limit_ns, zone_batch *restrict batch) {
+    const fw_tick_clock clock = *reader->clock;
+    const uint64_t *words = reader->mapping.words + ring->place.position;
+    const uint64_t base_ticks = ring->base_ticks;
+    const uint32_t *zone_ids = reader->zone_ids;
+    const int64_t earliest_ns = reader->attached_ns;
+    int64_t *times = batch->times + batch->count;
+    uint32_t *ids = batch->ids + batch->count;
+    int64_t depth = ring->thread->lane->depth;
+    size_t i = 0;
+    for (size_t count = end - ring->place.position; i < count; i++) {
+        uint64_t word = FW_LOAD(words[i], RELAXED);
+        uint32_t token = word & FW_TOKEN_MASK;
+        if (token >= FW_DESCRIPTION_WORDS || !zone_ids[token])
+            break;
+        int64_t ns = fw_tick_clock_ns(&clock, ticks_of(word, base_ticks));
+        int64_t next_depth = depth + (token == FW_TOKEN_END ? -1 : 1);
+        if (ns < earliest_ns || ns > limit_ns || next_depth < 0)
+            break;
+        depth = next_depth;
+        times[i] = ns;
+        ids[i] = zone_ids[token] - 1;
+    }
+    ring->thread->lane->depth = (uint32_t)depth;
+    ring->place.position += (uint32_t)i;
+    batch->count += i;
+}
+
+/* False if the next word is an operation, or later than `limit_ns`. */
+static bool add_any_zone(fw_region_reader *reader, fw_ring_reader *ring, int64_t limit_ns,
+                         zone_batch *batch) {
+    uint64_t word = FW_LOAD(reader->mapping.words[ring->place.position], RELAXED);
+    int64_t ns = fw_reader_time(reader, ticks_of(word, ring->base_ticks));
+    if (word & FW_TOKEN_OP || ns > limit_ns)
+        return false;
+    ring->place.position++;
+    uint32_t token = word & FW_TOKEN_MASK;
+    uint32_t id = token == FW_TOKEN_END ? 0 : fw_reader_zone_id(reader, token);
+    fw_lane *lane = ring->thread->lane;
+    if (!id && !lane->depth) {
+        fw_game_stray_end(reader->game, ring->thread);
+        return true;
+    }
+    lane->depth += id ? 1 : UINT32_MAX;
+    batch->times[batch->count] = ns;
+    batch->ids[batch->count++] = id;
+    return true;
+}
+
 /* Takes plain begins and ends, up to `end` or the first that is later than `limit_ns`. */
 static void take_zones(fw_region_reader *reader, fw_ring_reader *ring, uint32_t end,
                        int64_t limit_ns) {
-    int64_t times[FW_CHUNK_WORDS];
-    uint32_t ids[FW_CHUNK_WORDS];
-    const fw_tick_clock clock = *reader->clock;
-    const uint64_t *words = reader->mapping.words, base_ticks = ring->base_ticks;
-    const uint32_t *zone_ids = reader->zone_ids;
-    const int64_t earliest_ns = reader->attached_ns;
-    fw_lane *lane = ring->thread->lane;
-    uint32_t position = ring->place.position, depth = lane->depth;
-    size_t count = 0;
-    for (; position < end; position++) {
-        uint64_t word = FW_LOAD(words[position], RELAXED);
-        uint32_t token = word & FW_TOKEN_MASK;
-        if (token & FW_TOKEN_OP)
-            break;
-        int64_t ns = fw_tick_clock_ns(&clock, ticks_of(word, base_ticks));
-        if (__builtin_expect(ns > limit_ns || ns < earliest_ns, 0)) {
-            ns = believable(ns, earliest_ns, reader->latest_ns, reader->horizon_ns);
-            if (ns > limit_ns)
-                break;
-        }
-        uint32_t id = token < FW_DESCRIPTION_WORDS ? zone_ids[token] : 0;
-        id = id ? id - 1 : fw_reader_zone_id(reader, token);
-        uint32_t begins = id != 0;
-        if (__builtin_expect(!(depth | begins), 0)) {
-            fw_game_stray_end(reader->game, ring->thread);
-            continue;
-        }
-        depth += 2 * begins - 1;
-        times[count] = ns;
-        ids[count++] = id;
-    }
-    ring->place.position = position;
-    lane->depth = depth;
+    zone_batch batch;
+    batch.count = 0;
+    do
+        add_usual_zones(reader, ring, end, limit_ns, &batch);
+    while (ring->place.position < end && add_any_zone(reader, ring, limit_ns, &batch));
     fw_sink *sink = reader->game->scene->sink;
-    sink->ops->zones(sink, lane->track, times, ids, count);
+    sink->ops->zones(sink, ring->thread->lane->track, batch.times, batch.ids, batch.count);
 }
 
 static fw_op op_of(uint64_t word) {
