@@ -1,8 +1,6 @@
 set(FRAMEWAKE_WORKLOAD_DIR ${PROJECT_SOURCE_DIR}/../shared/bench
     CACHE PATH "The directory of workload.h")
-if(EXISTS ${FRAMEWAKE_WORKLOAD_DIR}/workload.h)
-  add_executable(workload workload.c)
-  target_include_directories(workload SYSTEM PRIVATE ${FRAMEWAKE_WORKLOAD_DIR})
-  target_include_directories(workload PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk)
-  target_link_libraries(workload PRIVATE framewake::sdk Threads::Threads)
-endif()
+add_executable(workload workload.c)
+target_include_directories(workload SYSTEM PRIVATE ${FRAMEWAKE_WORKLOAD_DIR})
+target_include_directories(workload PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk)
+target_link_libraries(workload PRIVATE framewake::sdk Threads::Threads)

@@ -125,6 +125,8 @@ async function throughput() {
   console.log("100 million zones with no work between them, through TLS to disk");
   const { game, agent, server, seconds, bytesAZone } = await recordRemotely("run", 1e8, 0);
   report("million zones a second, by the clock", game.zones / seconds / MILLION, ["at least", 15]);
+  const cpuSeconds = (game.cpu_ns + agent.cpuNs + server.cpuNs) / 1e9;
+  report("the same for two cores, by CPU time", (2 * game.zones) / cpuSeconds / MILLION);
   report("ns of CPU a zone, game", game.cpu_ns / game.zones);
   report("ns of CPU a zone, agent", agent.cpuNs / game.zones);
   report("ns of CPU a zone, server", server.cpuNs / game.zones);
@@ -139,10 +141,6 @@ async function size() {
   report("bytes a zone", bytesAZone, ["at most", 2.8]);
 }
 
-if (!existsSync(workload)) {
-  console.error(`${workload} is not built: set FRAMEWAKE_WORKLOAD_DIR to where workload.h is`);
-  process.exit(1);
-}
 console.log(`${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)} beforehand`);
 for (const benchmark of [zoneCost, throughput, size]) await benchmark();
 console.log(missed ? `${missed} missed; no zone was lost` : "Every target met; no zone was lost");

@@ -11,6 +11,13 @@
 
 #include "region.h"
 
+#if !__has_include(<workload.h>)
+int main(void) {
+    fputs("built without workload.h: set FRAMEWAKE_WORKLOAD_DIR to its directory\n", stderr);
+    return 1;
+}
+#else
+
 /* The floor is the least that any such profiler can do: two readings and two stores a zone. */
 enum { FLOOR_WORDS = 1 << 12 };
 static volatile uint64_t floor_ring[FLOOR_WORDS];
@@ -113,3 +120,4 @@ int main(int argc, char **argv) {
         return 2;
     return 0;
 }
+#endif

@@ -4,10 +4,10 @@ import { chmodSync, copyFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
-  NOBODY,
   assertCounted,
   bin,
   events,
+  NOBODY,
   needs,
   query,
   record,

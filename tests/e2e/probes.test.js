@@ -1,12 +1,12 @@
 // Frames of games that have no SDK, from their present calls.
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, readFileSync, readdirSync, readlinkSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
-  NOBODY,
   bin,
   drive,
+  NOBODY,
   needs,
   perfIsOpenToUsers,
   query,

@@ -12,6 +12,7 @@ import {
   releaseBin,
   run,
   runOk,
+  start,
   startCounted,
   zoneCounts,
 } from "./support/index.js";
@@ -88,7 +89,11 @@ test("the SDK starts no thread and opens one descriptor, which is not a socket",
   const game = await startCounted(t);
   await game.do("frames 3");
   assert.equal(readdirSync(`/proc/${game.pid}/task`).length, 3);
-  const opened = readdirSync(`/proc/${game.pid}/fd`).filter((fd) => fd > 2);
+  const cat = start(t, ["cat"]);
+  cat.write("started\n");
+  await cat.printed(/started/);
+  const inherited = readdirSync(`/proc/${cat.pid}/fd`);
+  const opened = readdirSync(`/proc/${game.pid}/fd`).filter((fd) => !inherited.includes(fd));
   const files = opened.map((fd) => readlinkSync(`/proc/${game.pid}/fd/${fd}`));
   assert.deepEqual(files, ["/memfd:framewake (deleted)"]);
 });

@@ -41,7 +41,10 @@ function sleepsOf(pid) {
 }
 
 export async function startDoom(t, { display, env, ...options } = {}) {
-  const doom = start(t, doomCommand, { ...options, env: { ...(await doomEnv(t, display)), ...env } });
+  const doom = start(t, doomCommand, {
+    ...options,
+    env: { ...(await doomEnv(t, display)), ...env },
+  });
   // Its window's pixels are shared with the X server. Then it waits a second, in one sleep, for the
   // window to settle; once it plays, it sleeps many times a frame.
   await doom.until("a window", () => /SYSV/.test(readFileSync(`/proc/${doom.pid}/maps`, "utf8")));

@@ -15,7 +15,11 @@ import { join } from "node:path";
 import { bin, releaseBin, tempDir } from "./paths.js";
 import { run, runOk, start } from "./processes.js";
 
-function program({ under = [], release, program = (release ? releaseBin : bin)("framewake") } = {}) {
+function program({
+  under = [],
+  release,
+  program = (release ? releaseBin : bin)("framewake"),
+} = {}) {
   return [...under, program];
 }
 
