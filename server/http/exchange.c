@@ -42,8 +42,11 @@ void fw_send_head(fw_exchange *exchange, int status, const char *type, const cha
 }
 
 void fw_exchange_end(fw_exchange *exchange) {
-    if (!stays_open(exchange))
+    if (!stays_open(exchange)) {
         fw_link_finish(exchange->link);
+        /* A pager may sit on the last bytes for as long as on any others. */
+        fw_link_set_timeout(exchange->link, 0);
+    }
     fw_order_end(&exchange->order);
     exchange->request = NULL;
     exchange->resume = NULL;

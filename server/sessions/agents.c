@@ -187,6 +187,7 @@ static void on_input(void *context, fw_buffer *input) {
     fw_error err;
     fw_parse_result result =
         fw_channel_receive(link, input, &peer->message_limit, on_message, peer, &err);
+    peer->in_mid_message = peer->hello && input->size;
     if (result != FW_PARSED)
         refuse(peer, err.message, result == FW_PARSE_OTHER_VERSION);
     else if (fw_link_backlog(link) > MAX_BACKLOG_BYTES)
@@ -237,8 +238,8 @@ void fw_agents_tick(fw_agents *agents) {
         fw_peer *peer = agents->peers.items[i];
         if (!peer->hello && ++peer->seconds_unknown > FW_HELLO_SECONDS)
             fw_link_abort(peer->uploader.link, "it never said hello");
-        /* Its own pings are not being read, and it must not take us for gone. */
-        else if (fw_uploader_must_wait(&peer->uploader))
+        /* Its own pings are stuck behind its data, and it must not take us for gone. */
+        else if (peer->in_mid_message || fw_uploader_must_wait(&peer->uploader))
             fw_channel_send(peer->uploader.link, FW_MESSAGE_PING, 0, NULL);
     }
 }

@@ -17,6 +17,7 @@ typedef struct {
     Fw__Hello *hello; /* NULL until it is welcomed. */
     char name[256];
     size_t message_limit;
+    bool in_mid_message;
     unsigned seconds_unknown;
     uint64_t unknown_messages;
     FW_ARRAY(fw_order *) orders;

@@ -4,6 +4,8 @@ export * from "./counted.js";
 export * from "./display.js";
 export * from "./framewake.js";
 export * from "./needs.js";
+export * from "./network.js";
 export * from "./paths.js";
 export * from "./processes.js";
+export * from "./server.js";
 export * from "./wait.js";
