@@ -127,6 +127,12 @@ test("copies in a host and a reloaded plugin are one game, constructors included
   assert.equal((await query("threads", file)).length, 4);
 });
 
+test("a child that still has its parent's descriptors is not taken for a second game", async (t) => {
+  const { file, stderr } = await scene(t, "slow-spawn", 300);
+  assert.doesNotMatch(stderr, /warning/);
+  assert.deepEqual(await zoneCounts(file), { Spawn: 1 });
+});
+
 test("a forked child is a process of its own", async (t) => {
   const { file, stderr } = await scene(t, "fork", 1000);
   assert.doesNotMatch(stderr, /warning/);

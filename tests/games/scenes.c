@@ -186,6 +186,16 @@ static void timed(long sleep_ms) {
     printf("%lld %lld\n", (long long)before_ns, (long long)fw_now());
 }
 
+/* As inside posix_spawn(): the child has all of our descriptors, and no fork handler has run. */
+static void slow_spawn(long ms) {
+    FW_ZONE("Spawn");
+    if (_Fork() == 0) {
+        usleep((useconds_t)ms * 1000);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -194,7 +204,7 @@ int main(int argc, char **argv) {
         {"fork", forks},          {"thread-exit", thread_exit}, {"threads", many_threads},
         {"reuse-tid", reuse_tid}, {"unbalanced", unbalanced},   {"nest", nest},
         {"odd-text", odd_text},   {"ping-pong", ping_pong},     {"timed", timed},
-        {"exec", exec_again},
+        {"exec", exec_again},     {"slow-spawn", slow_spawn},
     };
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {

@@ -98,12 +98,21 @@ static void deny(rings_source *source, process_rings *process) {
     process->denied = true;
 }
 
+/* In any process: one that is spawning a program has its parent's descriptors for a moment. */
+static bool was_seen(const rings_source *source, uint64_t inode) {
+    FW_MAP_EACH(slot, &source->by_pid) {
+        if (fw_map_number(&((process_rings *)slot->pointer)->seen_inodes, inode))
+            return true;
+    }
+    return false;
+}
+
 static bool attach(rings_source *source, process_rings *process, uint32_t fd, fw_error *err) {
     uint32_t pid = process->game.target->pid;
     char path[64];
     snprintf(path, sizeof path, "/proc/%u/fd/%u", pid, fd);
     struct stat status;
-    if (stat(path, &status) != 0 || fw_map_number(&process->seen_inodes, status.st_ino))
+    if (stat(path, &status) != 0 || was_seen(source, status.st_ino))
         return true;
     close_earlier_program(source, process);
     fw_mapping mapping;
