@@ -283,6 +283,7 @@ int64_t fw_batch_next_start(const fw_batch *batch) {
 
 void fw_batch_take(fw_batch_maker *maker, fw_batch *batch, fw_item *item) {
     const row *taken = &batch->rows.items[batch->next++];
+    static const fw_event no_event;
     const kept_event *kept = taken->event ? &batch->events.items[taken->event - 1] : NULL;
     size_t tag_count = FW_MIN(taken->tag_count, FW_MAX_ITEM_TAGS);
     if (tag_count)
@@ -300,7 +301,7 @@ void fw_batch_take(fw_batch_maker *maker, fw_batch *batch, fw_item *item) {
                       .duration_ns = taken->duration_ns,
                       .depth = taken->depth,
                       .unfinished = taken->unfinished,
-                      .event = kept ? &kept->event : NULL,
+                      .event = kept ? &kept->event : &no_event,
                       .tags = maker->tags.items,
                       .tag_count = tag_count,
                       .more_tags = taken->tag_count - tag_count};

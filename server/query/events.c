@@ -35,7 +35,7 @@ static bool is_named_by_value(const fw_item *item) {
 static shown_item look_up(const fw_tables *tables, const fw_item *item) {
     const fw_id_table *ids = &item->stream->ids;
     shown_item shown = {tables, ids, item, fw_track_of(ids, item->track)};
-    uint32_t thread = item->thread, other = item->event ? item->event->other_thread : 0;
+    uint32_t thread = item->thread, other = item->event->other_thread;
     if (item->kind == FW_ITEM_SWITCH) {
         thread = item->event->other_thread;
         other = item->event->thread;
@@ -174,13 +174,11 @@ static void write_item(fw_rows *rows, const shown_item *shown) {
         fw_row_int(rows, "duration_ns", item->duration_ns);
     if (is_span)
         fw_row_count(rows, "depth", item->depth);
-    if (item->event)
-        write_event_value(rows, item);
+    write_event_value(rows, item);
     write_tags(rows, shown);
     if (item->unfinished)
         fw_row_bool(rows, "unfinished", true);
-    if (item->event)
-        write_details(rows, shown);
+    write_details(rows, shown);
     fw_row_end(rows);
 }
 

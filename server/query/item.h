@@ -24,7 +24,7 @@ typedef struct {
     int64_t start_ns, duration_ns; /* From the capture's start. */
     uint32_t depth;
     bool unfinished;
-    /* NULL for a nested span. A gap has its reason in `value` and its count in `link`. */
+    /* Zeroed for a nested span. A gap has its reason in `value` and its count in `link`. */
     const fw_event *event;
     const fw_tag *tags;
     size_t tag_count;

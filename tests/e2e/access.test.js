@@ -49,7 +49,13 @@ test("a wrong token, fingerprint or role is refused in plain words", async (t) =
 
 test("the addresses are private, and the same after a restart", async (t) => {
   const server = await startServer(t);
-  const secrets = ["agent.address", "client.address", "agent.token", "client.token", "identity.pem"];
+  const secrets = [
+    "agent.address",
+    "client.address",
+    "agent.token",
+    "client.token",
+    "identity.pem",
+  ];
   const read = () => secrets.map((name) => readFileSync(join(server.data, name), "utf8"));
   for (const name of secrets) assert.equal(statSync(join(server.data, name)).mode & 0o777, 0o600);
   const before = read();

@@ -7,10 +7,10 @@ import { join } from "node:path";
 import { test } from "node:test";
 import {
   assertCounted,
+  bin,
   cleanUp,
   readAddress,
   runOk,
-  bin,
   startAgent,
   startCounted,
   startServer,

@@ -11,13 +11,16 @@ import {
   needs,
   query,
   record,
+  releaseBin,
   runOk,
   startCounted,
   startRecording,
   tempDir,
 } from "./support/index.js";
 
-const pingPong = [bin("scenes"), "ping-pong", 100];
+// A sanitized game has one thread more, which looks for leaks at its exit.
+const scenes = releaseBin("scenes");
+const pingPong = [scenes, "ping-pong", 100];
 
 /** Options for the CLI, and a game, where an ordinary user can reach them. */
 function publicCopies(t) {
@@ -75,7 +78,7 @@ test("--no-kernel has no switches, and still has CPU time", async (t) => {
 
 test("short threads are the same threads to the kernel and to the SDK", async (t) => {
   if (!needs(t, "tracefs")) return;
-  const { file } = await record(t, ["--", bin("scenes"), "threads", 500]);
+  const { file } = await record(t, ["--", scenes, "threads", 500]);
   const threads = await query("threads", file);
   assert.equal(threads.length, 501);
   assert.equal(threads.filter((thread) => thread.zones === 1 && thread.cpu_ns > 0).length, 500);

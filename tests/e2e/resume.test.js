@@ -36,7 +36,9 @@ const hasFrames = (count) => (row) => row.frames === count && row.zones === coun
 
 function spoolFiles(agent) {
   const names = readdirSync(agent.spool, { recursive: true });
-  return names.filter((name) => name.split("/").length === 3).map((name) => join(agent.spool, name));
+  return names
+    .filter((name) => name.split("/").length === 3)
+    .map((name) => join(agent.spool, name));
 }
 
 /** Waits until the server has acknowledged the first of the stream, so the agent no longer has it. */

@@ -12,8 +12,7 @@ static void seed_from(char **argv, const fw_sketch *sketch) {
     fw_buffer_free(&bytes);
 }
 
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    (void)argc;
+int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
     fw_sketch sketch;
     fw_sketch_open(&sketch);
     uint32_t thread = fw_sketch_thread(&sketch, 7, "Main");

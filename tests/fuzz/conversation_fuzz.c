@@ -16,8 +16,7 @@ static void stop_server(void) {
     fw_test_server_stop(server);
 }
 
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    (void)argc;
+int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
     static const uint8_t seed[] = {
         0, FW_MESSAGE_OPEN,         1, 0, 4, 0x08, 1, 0x10, 1, /* Recording 1, from 1. */
         0, FW_MESSAGE_STREAM_START, 1, 1, 0,                   /* */

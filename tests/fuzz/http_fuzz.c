@@ -5,8 +5,7 @@
 #include "http/request.h"
 #include "support/fuzz.h"
 
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    (void)argc;
+int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
     static const char *const seeds[] = {
         ("GET /api/v1/sessions/0123456789ab/stats?thread=Worker+1&name=%E6%8F%8F&all HTTP/1.1\r\n"
          "Host: localhost\r\nAuthorization: Bearer abc\r\nOrigin: http://localhost\r\n\r\n"

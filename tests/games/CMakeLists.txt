@@ -12,9 +12,9 @@ add_game(scenes scenes.c framewake::sdk)
 add_game(faulty faulty.c framewake::sdk)
 target_include_directories(faulty PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk)
 add_game(presenter presenter.cpp)
-if(NOT FRAMEWAKE_SANITIZE) # A sanitizer has its own calloc().
-  add_game(allocator allocator.c framewake::sdk)
-endif()
+add_game(allocator allocator.c framewake::sdk)
+# A sanitizer has its own calloc(); the lint still needs to know how this one is compiled.
+set_target_properties(allocator PROPERTIES EXCLUDE_FROM_ALL ${FRAMEWAKE_SANITIZE})
 
 configure_file(macros.c macros.cpp COPYONLY)
 set(macros_as_cxx ${CMAKE_CURRENT_BINARY_DIR}/macros.cpp)
