@@ -22,18 +22,24 @@ static void print_track(fw_buffer *text, const char *track) {
     fw_print("%s%*s  ", fw_buffer_text(text), (int)(TRACK_COLUMNS - width), "");
 }
 
+/* JSON has no number for NaN or infinity. */
+static const char *text_of(const fw_json_value *value) {
+    return fw_json_is_null(value) ? "(not finite)" : fw_json_as_text(value);
+}
+
 static void put_value(fw_buffer *text, const fw_json_value *value) {
     size_t parts = fw_json_length(value);
-    fw_put_text(text, fw_json_as_text(value));
+    fw_put_text(text, text_of(value));
     for (size_t i = 0; i < parts; i++)
-        fw_put_format(text, "%s%s%s", i ? ", " : "(", fw_json_as_text(fw_json_item(value, i)),
+        fw_put_format(text, "%s%s%s", i ? ", " : "(", text_of(fw_json_item(value, i)),
                       i + 1 == parts ? ")" : "");
 }
 
 static void print_details(fw_buffer *text, const fw_json_value *event, bool is_gap) {
-    const char *value = fw_json_get_text(event, "value");
+    const char *value = text_of(fw_json_member(event, "value"));
     const fw_json_value *tags = fw_json_member(event, "tags");
-    if (*value) {
+    /* A gap of 0 is one whose count is not known. */
+    if (*value && !(is_gap && strcmp(value, "0") == 0)) {
         fw_print_styled(FW_PLAIN, is_gap ? ": " : " = ");
         fw_print_styled(FW_PLAIN, value);
         fw_print_styled(FW_PLAIN, is_gap ? " lost" : "");

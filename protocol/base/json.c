@@ -218,6 +218,10 @@ bool fw_json_is_int(const fw_json_value *value) {
     return YAJL_IS_INTEGER(value);
 }
 
+bool fw_json_is_null(const fw_json_value *value) {
+    return YAJL_IS_NULL(value);
+}
+
 bool fw_json_is_bool(const fw_json_value *value) {
     return YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value);
 }

@@ -39,6 +39,7 @@ const char *fw_json_key(const fw_json_value *object, size_t index);
 /* A string's text, or a number's digits. */
 const char *fw_json_as_text(const fw_json_value *value);
 bool fw_json_is_int(const fw_json_value *value);
+bool fw_json_is_null(const fw_json_value *value);
 bool fw_json_is_bool(const fw_json_value *value);
 const char *fw_json_get_text(const fw_json_value *object, const char *key);
 int64_t fw_json_get_int(const fw_json_value *object, const char *key);

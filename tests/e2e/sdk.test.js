@@ -238,5 +238,6 @@ test("odd text stays valid in JSON and CSV, and never reaches the terminal raw",
   assert.ok(csv.includes('"描画,""x"""'));
   assert.match(stderr, /ended a zone that it had not begun/);
   assert.ok(shown.includes('描画,"x"'));
+  assert.equal(shown.match(/Odd = \(not finite\)$/gm).length, 2);
   for (const control of ["\x1b", "\x07"]) assert.ok(!(shown + csv).includes(control));
 });
