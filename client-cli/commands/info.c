@@ -31,7 +31,7 @@ static void print_origin(const fw_json_value *info) {
     fw_print_fact("File", complete ? FW_PLAIN : FW_YELLOW, "%s, %s format, %s",
                   fw_show_size((uint64_t)fw_json_get_int(info, "bytes")).text,
                   fw_json_get_text(info, "format"),
-                  complete ? "complete" : "not complete: still recording, or cut short");
+                  complete ? "complete" : "not complete: still recording, cut short or damaged");
 }
 
 /* Leaves out the zeros. Returns whether it printed any. */

@@ -9,6 +9,7 @@ enum { FLUSH_BYTES = 64 << 10, CHOICES_BYTES = 200 };
 
 fw_rows *fw_query_begin(fw_query_context *context, const char *const *csv_columns) {
     fw_warn_of_damage(context->capture, context->output);
+    context->damage_told = fw_capture_damaged_messages(context->capture);
     fw_warn_of_loss(context->capture, context->output);
     fw_rows_open(&context->rows, &context->pending,
                  context->options->form == FW_AS_CSV ? csv_columns : NULL);

@@ -13,6 +13,7 @@ struct fw_query_context {
     bool *kept_threads;     /* By number; NULL if all are. */
     fw_rows rows;
     fw_buffer pending;
+    uint64_t damage_told; /* The damaged messages that the opening warning counted. */
     bool cancelled;
 };
 

@@ -90,6 +90,11 @@ fw_event_order *fw_event_order_open(fw_query_context *context, const fw_item_fil
     for (size_t kind = 0; kind < FW_ITEM_KINDS; kind++)
         if (filter->kinds & 1U << kind)
             order->wanted.kinds |= item_kinds[kind].stored_as;
+    /* A damaged block is a gap too, whatever it held. */
+    if (filter->kinds != FW_ALL_ITEMS && filter->kinds & 1U << FW_ITEM_GAP) {
+        fw_capture_seek_damage(context->capture);
+        order->wanted.kinds |= context->capture->unreadable.count ? FW_HAS_BLOCKS : 0;
+    }
     for (size_t i = 0; i < context->capture->streams.count; i++) {
         const fw_stream *stream = &context->capture->streams.items[i];
         for (size_t level = 0; level < FW_INDEX_LEVELS; level++)

@@ -105,6 +105,7 @@ static bool run(fw_query_context *context, fw_error *err) {
                                           "switches",     "wakeups",     "samples",
                                           "lost_events",  "gaps",        "damaged_messages",
                                           "meta",         NULL};
+    fw_capture_seek_damage(context->capture);
     fw_overview overview;
     fw_capture_overview(context->capture, &overview);
     if (context->options->frames_from) {

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "query/context.h"
+#include "store/warnings.h"
 
 static const fw_query *const queries[] = {&fw_info_query,   &fw_threads_query, &fw_board_query,
                                           &fw_frames_query, &fw_stats_query,   &fw_events_query};
@@ -56,6 +57,8 @@ bool fw_query_run(const fw_query *query, fw_capture *capture, const fw_query_opt
         .from_ns = options->has_from ? fw_time_clamp(options->from_ns) : INT64_MIN,
         .to_ns = options->has_to ? fw_time_clamp(options->to_ns) : INT64_MAX};
     bool ok = choose_threads(&context, err) && query->run(&context, err);
+    if (ok)
+        fw_warn_of_damaged_messages(capture, context.damage_told, output);
     if (ok && !context.cancelled)
         context.cancelled =
             !output->write(output->context, fw_buffer_text(&context.pending), context.pending.size);

@@ -6,6 +6,8 @@
 
 #include "store/walk.h"
 
+enum { MAX_CHECKED_BYTES = 64 << 20 };
+
 typedef struct {
     fw_tables *tables;
     fw_id_table *ids;
@@ -102,6 +104,23 @@ void fw_capture_close(fw_capture *capture) {
     fw_block_codec_free(capture->codec);
     fw_map_free(&capture->unreadable);
     free(capture);
+}
+
+void fw_capture_seek_damage(fw_capture *capture) {
+    if (capture->file.size > MAX_CHECKED_BYTES)
+        return;
+    fw_walk walk = {0};
+    fw_message message;
+    for (size_t i = 0; i < capture->streams.count; i++) {
+        fw_walk_start(&walk, capture, &capture->streams.items[i],
+                      (fw_walk_filter){FW_HAS_BLOCKS | FW_HAS_GAPS});
+        for (const fw_entry *entry; (entry = fw_walk_next(&walk));)
+            if (!fw_entry_is_made_up(capture, entry))
+                fw_capture_message(
+                    capture, entry,
+                    entry->kinds & FW_HAS_BLOCKS ? FW_MESSAGE_BLOCK : FW_MESSAGE_GAPS, &message);
+    }
+    fw_walk_free(&walk);
 }
 
 void fw_capture_overview(const fw_capture *capture, fw_overview *overview) {

@@ -47,4 +47,7 @@ bool fw_capture_summary(fw_capture *capture, const fw_entry *page, fw_summary *i
 void fw_capture_children(fw_capture *capture, const fw_stream *stream, const fw_entry *page,
                          fw_entries *children);
 
+/* The index is trusted, so damage under it is otherwise met only by a query that needs the message.
+ * Does nothing for a file so large that reading all of it would make a quick question slow. */
+void fw_capture_seek_damage(fw_capture *capture);
 uint64_t fw_capture_damaged_messages(const fw_capture *capture);

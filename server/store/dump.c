@@ -48,8 +48,10 @@ bool fw_dump(fw_capture *capture, int64_t last_ns, bool is_live, const char *scr
              const fw_output *output, fw_error *err) {
     fw_overview overview;
     fw_capture_overview(capture, &overview);
-    if (!is_live)
+    if (!is_live) {
+        fw_capture_seek_damage(capture);
         fw_warn_of_damage(capture, output);
+    }
     if (last_ns <= 0 || last_ns >= overview.duration_ns)
         return dump_all(capture, is_live, output, err);
     int fd = fw_open_scratch_file(scratch_directory, err);

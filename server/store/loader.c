@@ -38,7 +38,8 @@ static bool read_header(fw_message_file *file, fw_index *index, fw_error *err) {
     if (result == FW_PARSE_SHORT)
         return fw_fail(err, "the file is cut short, at byte %u, before anything was recorded",
                        (unsigned)file->size);
-    return fw_fail(err, "it is not a framewake capture");
+    return fw_fail(err,
+                   "it is not a framewake capture; if it is a compressed one, unpack it first");
 }
 
 static void load_checkpoint(fw_message_file *file, fw_index *index, fw_file_state *state) {

@@ -8,6 +8,14 @@ static void warn(const fw_output *output, char *text) {
     free(text);
 }
 
+void fw_warn_of_damaged_messages(const fw_capture *capture, uint64_t told,
+                                 const fw_output *output) {
+    uint64_t damaged = fw_capture_damaged_messages(capture);
+    if (damaged > told)
+        warn(output, fw_format("the file is damaged: %s of its messages could not be read",
+                               fw_show_count(damaged).text));
+}
+
 void fw_warn_of_damage(const fw_capture *capture, const fw_output *output) {
     const fw_file_state *state = &capture->state;
     fw_overview overview;
@@ -19,10 +27,7 @@ void fw_warn_of_damage(const fw_capture *capture, const fw_output *output) {
         warn(output, fw_format("the recording has no end: it is still going, or was interrupted or "
                                "cut short after %s",
                                duration.text));
-    uint64_t damaged = fw_capture_damaged_messages(capture);
-    if (damaged)
-        warn(output, fw_format("the file is damaged: %s of its messages could not be read",
-                               fw_show_count(damaged).text));
+    fw_warn_of_damaged_messages(capture, 0, output);
     if (state->damaged_bytes)
         warn(output, fw_format("the file is damaged: %s of it could not be read",
                                fw_show_size(state->damaged_bytes).text));

@@ -7,3 +7,5 @@
 void fw_warn_of_damage(const fw_capture *capture, const fw_output *output);
 /* That events were lost while it was recorded, or cannot be read by this release. */
 void fw_warn_of_loss(const fw_capture *capture, const fw_output *output);
+/* Only if there are more than the `told` that the user knows of. */
+void fw_warn_of_damaged_messages(const fw_capture *capture, uint64_t told, const fw_output *output);

@@ -92,7 +92,10 @@ FW_TEST(a_file_cut_at_any_byte_gives_its_whole_messages) {
 
 FW_TEST(what_is_no_capture_is_refused_by_name) {
     static const char *const cases[][2] = {
-        {"", "empty"}, {"abc", "cut short"}, {"Dear diary, today...", "not a framewake capture"}};
+        {"", "empty"},
+        {"abc", "cut short"},
+        {"Dear diary, today...", "not a framewake capture"},
+        {"\x1f\x8b\x08 and so on, as gzip has it", "unpack it first"}};
     for (size_t i = 0; i < FW_COUNT(cases); i++) {
         int fd = fw_file_of_bytes(cases[i][0], strlen(cases[i][0]));
         fw_error err;
@@ -103,6 +106,15 @@ FW_TEST(what_is_no_capture_is_refused_by_name) {
     fw_error err;
     assert_null(fw_capture_open("/", &err));
     assert_contains(err.message, "a directory");
+}
+
+static void check_damaged_block_is_told(int fd, fw_answer *events) {
+    assert_contains(fw_buffer_text(&events->warnings), "1 of its messages could not be read");
+    assert_false(is_complete(fd));
+    fw_answer info = fw_ask(fd, "info");
+    assert_int_equal(fw_json_get_int(fw_json_member(info.json, "lost"), "damaged_messages"), 1);
+    fw_answer_free(&info);
+    assert_int_equal(count_events(fd, "events kind=gap"), 1);
 }
 
 FW_TEST(damage_at_any_byte_costs_at_most_that_message) {
@@ -116,10 +128,12 @@ FW_TEST(damage_at_any_byte_costs_at_most_that_message) {
             fw_answer events = fw_ask(fd, "events kind=zone");
             size_t rows = fw_json_length(events.json);
             bool has_gap = fw_row_named(events.json, "a message in the file was damaged");
-            if (message.type == FW_MESSAGE_BLOCK)
+            if (message.type == FW_MESSAGE_BLOCK) {
                 assert_true(has_gap && rows - 1 >= ZONES - 4);
-            else
+                check_damaged_block_is_told(fd, &events);
+            } else {
                 assert_true(!has_gap && rows == ZONES);
+            }
             fw_answer_free(&events);
             close(fd);
         }
