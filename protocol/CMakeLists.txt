@@ -18,4 +18,4 @@ target_include_directories(fw_protocol SYSTEM PUBLIC ${generated})
 target_link_libraries(fw_protocol
   PUBLIC PkgConfig::libuv PkgConfig::libprotobuf-c Threads::Threads m
   PRIVATE PkgConfig::libzstd PkgConfig::libxxhash PkgConfig::yajl PkgConfig::libtraceevent
-          mbedtls_all)
+          PkgConfig::zlib PkgConfig::liblzma mbedtls_all)

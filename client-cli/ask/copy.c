@@ -61,11 +61,9 @@ static bool download(const fw_place *from, int64_t last_ns, const fw_output *out
 
 static bool cut(const fw_place *from, int64_t last_ns, const fw_output *output, fw_error *err) {
     const copy *self = output->context;
-    char scratch[1024] = ".";
-    uv_os_tmpdir(scratch, &(size_t){sizeof scratch});
-    fw_capture *capture = fw_place_open(from, err);
-    bool ok = capture && fw_dump(capture, last_ns, false,
-                                 self->file ? self->file->directory : scratch, output, err);
+    const char *scratch = self->file ? self->file->directory : NULL;
+    fw_capture *capture = fw_place_open(from, scratch, output, err);
+    bool ok = capture && fw_dump(capture, last_ns, false, scratch, output, err);
     fw_capture_close(capture);
     return ok;
 }
@@ -84,4 +82,22 @@ bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_e
         fw_place_hint(&(fw_place){file->path}, "next:", "frames");
     }
     return ok;
+}
+
+fw_outcome fw_run_copy(const fw_arguments *args, int64_t last_ns, fw_error *err) {
+    const char *output = fw_argument(args, "output");
+    if (!output)
+        return fw_misuse(err, "where to? Give -o FILE, or -o - for standard output");
+    fw_place from = fw_place_of(args);
+    if (strcmp(output, "-") == 0) {
+        if (fw_print_columns() != SIZE_MAX)
+            return fw_misuse(err, "a capture is not text: pipe it, or give -o FILE");
+        return fw_outcome_of(fw_copy_capture(&from, last_ns, NULL, err));
+    }
+    fw_os_catch_interrupts(NULL);
+    fw_draft file;
+    bool ok = fw_draft_open(&file, output, fw_argument(args, "force") != NULL, err) &&
+              fw_copy_capture(&from, last_ns, &file, err);
+    fw_draft_close(&file);
+    return fw_outcome_of(ok);
 }

@@ -6,3 +6,5 @@
 /* All of it, or with `last_ns` its last stretch. Keeps `file` if all went well; with NULL, the copy
  * goes to standard output. A further interrupt ends it. */
 bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_error *err);
+/* Copies a command's operand to its --output. */
+fw_outcome fw_run_copy(const fw_arguments *args, int64_t last_ns, fw_error *err);

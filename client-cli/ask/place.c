@@ -1,5 +1,7 @@
 #include "ask/place.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -14,11 +16,34 @@ fw_place fw_place_of(const fw_arguments *args) {
     return (fw_place){args->operand, is_remote ? fw_argument_server(args, &ignored) : NULL};
 }
 
-fw_capture *fw_place_open(const fw_place *place, fw_error *err) {
-    if (fw_os_exists(place->capture) || !fw_recording_id_parse(place->capture))
-        return fw_capture_open(place->capture, err);
-    fw_error_set(err, "there is no file %s: for a session, add --server ADDRESS", place->capture);
-    return NULL;
+static int open_as_capture(const char *path, const char *scratch_directory, const fw_output *output,
+                           fw_error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        fw_error_set(err, "%s", strerror(errno));
+    return fd < 0 ? -1 : fw_import_file(fd, scratch_directory, output, err);
+}
+
+fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
+                          const fw_output *output, fw_error *err) {
+    /* A command may ask several questions, and a pipe can be read only once. */
+    static const char *last_path;
+    static int last_fd = -1;
+    if (!fw_os_exists(place->capture) && fw_recording_id_parse(place->capture)) {
+        fw_error_set(err, "there is no file %s: for a session, add --server ADDRESS",
+                     place->capture);
+        return NULL;
+    }
+    if (place->capture != last_path || last_fd < 0) {
+        fw_os_close(last_fd);
+        last_path = place->capture;
+        last_fd = open_as_capture(place->capture, scratch_directory, output, err);
+    }
+    fw_capture *capture =
+        last_fd < 0 ? NULL : fw_capture_adopt(fcntl(last_fd, F_DUPFD_CLOEXEC, 0), err);
+    if (!capture)
+        fw_error_prefix(err, place->capture);
+    return capture;
 }
 
 void fw_place_hint(const fw_place *place, const char *lead, const char *command) {

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/buffer.h"
 #include "shell/arguments.h"
-#include "store/capture.h"
+#include "store/import.h"
 
 typedef struct {
     const char *capture; /* A path, or a session's id. */
@@ -11,8 +11,10 @@ typedef struct {
 
 /* Of the operand. --server always means a session; $FRAMEWAKE_SERVER gives way to a file. */
 fw_place fw_place_of(const fw_arguments *args);
-/* For a place without a server. NULL on failure, with `err` set. */
-fw_capture *fw_place_open(const fw_place *place, fw_error *err);
+/* For a place without a server. Another tool's file is imported, once, in `scratch_directory`,
+ * which may be NULL. NULL on failure, with `err` set. */
+fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
+                          const fw_output *output, fw_error *err);
 
 /* Says on standard error: "LEAD framewake COMMAND CAPTURE", ready to paste. */
 void fw_place_hint(const fw_place *place, const char *lead, const char *command);

@@ -49,7 +49,7 @@ static bool ask_server(const fw_question *question, const fw_output *output, fw_
 }
 
 static bool ask_file(const fw_question *question, const fw_output *output, fw_error *err) {
-    fw_capture *capture = fw_place_open(&question->place, err);
+    fw_capture *capture = fw_place_open(&question->place, NULL, output, err);
     bool ok = capture && fw_query_run(question->query, capture, &question->options, output, err);
     fw_capture_close(capture);
     return ok;

@@ -12,6 +12,7 @@
     ROW("Read a capture", threads) \
     ROW("Read a capture", events) \
     ROW("Read a capture", board) \
+    ROW("Read a capture", convert) \
     ROW("Work across machines", serve) \
     ROW("Work across machines", agent) \
     ROW("Work across machines", agents) \

@@ -1,29 +1,10 @@
-#include <string.h>
-
 #include "ask/copy.h"
 #include "commands/commands.h"
-#include "shell/os.h"
-#include "shell/print.h"
 
 static fw_outcome run(const fw_arguments *args, fw_error *err) {
-    const char *output = fw_argument(args, "output");
     int64_t last_ns = 0;
-    if (!output)
-        return fw_misuse(err, "where to? Give -o FILE, or -o - for standard output");
-    if (!fw_argument_time(args, "last", &last_ns, err))
-        return FW_MISUSED;
-    fw_place from = fw_place_of(args);
-    if (strcmp(output, "-") == 0) {
-        if (fw_print_columns() != SIZE_MAX)
-            return fw_misuse(err, "a capture is not text: pipe it, or give -o FILE");
-        return fw_outcome_of(fw_copy_capture(&from, last_ns, NULL, err));
-    }
-    fw_os_catch_interrupts(NULL);
-    fw_draft file;
-    bool ok = fw_draft_open(&file, output, fw_argument(args, "force") != NULL, err) &&
-              fw_copy_capture(&from, last_ns, &file, err);
-    fw_draft_close(&file);
-    return fw_outcome_of(ok);
+    return fw_argument_time(args, "last", &last_ns, err) ? fw_run_copy(args, last_ns, err)
+                                                         : FW_MISUSED;
 }
 
 const fw_command fw_dump_command = {

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const uint8_t *data; /* Borrowed; outlives the reader. */
@@ -17,6 +18,11 @@ static inline fw_reader fw_reader_of(const void *data, size_t size) {
 
 static inline size_t fw_reader_left(const fw_reader *r) {
     return r->failed ? 0 : r->size - r->pos;
+}
+
+/* Consumes nothing. */
+static inline bool fw_reader_starts_with(const fw_reader *r, const void *bytes, size_t size) {
+    return fw_reader_left(r) >= size && memcmp(r->data + r->pos, bytes, size) == 0;
 }
 
 static inline uint64_t fw_load_le(const uint8_t *bytes, size_t width) {

@@ -70,16 +70,20 @@ void fw_board_meta(fw_board *board, const char *key, const char *value) {
     fw_sink_define(board->sink, &(fw_definition){FW_DEFINE_META, .meta = {key, value}});
 }
 
-static void add_notice(fw_board *board, bool is_warning, const char *format, va_list args) {
+static void add_notice(fw_board *board, fw_notice_def notice, const char *format, va_list args) {
     char text[1024];
     vsnprintf(text, sizeof text, format, args);
     uint64_t key = fw_hash_text(0, text);
-    if (fw_map_number(&board->notices, key) || board->notices.count > MAX_NOTICES)
+    bool is_first_damage = notice.is_damage && !board->has_damage;
+    board->has_damage |= notice.is_damage;
+    if (!is_first_damage &&
+        (fw_map_number(&board->notices, key) || board->notices.count > MAX_NOTICES))
         return;
     fw_map_set_number(&board->notices, key, 1);
-    fw_definition definition = {FW_DEFINE_NOTICE, .notice = {text, is_warning}};
-    if (board->notices.count > MAX_NOTICES)
-        definition.notice = (fw_notice_def){"there were more warnings than are kept", true};
+    notice.text = text;
+    if (board->notices.count > MAX_NOTICES && !is_first_damage)
+        notice = (fw_notice_def){"there were more warnings than are kept", true};
+    fw_definition definition = {FW_DEFINE_NOTICE, .notice = notice};
     fw_sink_define(board->sink, &definition);
     if (board->on_notice)
         board->on_notice(board->context, &definition.notice);
@@ -88,13 +92,20 @@ static void add_notice(fw_board *board, bool is_warning, const char *format, va_
 void fw_board_note(fw_board *board, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    add_notice(board, false, format, args);
+    add_notice(board, (fw_notice_def){0}, format, args);
     va_end(args);
 }
 
 void fw_board_warn(fw_board *board, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    add_notice(board, true, format, args);
+    add_notice(board, (fw_notice_def){.is_warning = true}, format, args);
+    va_end(args);
+}
+
+void fw_board_damage(fw_board *board, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    add_notice(board, (fw_notice_def){.is_warning = true, .is_damage = true}, format, args);
     va_end(args);
 }

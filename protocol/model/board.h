@@ -9,6 +9,7 @@ typedef struct {
     fw_sink *sink;
     fw_map descriptions, named_tracks, notices;
     uint32_t last_track;
+    bool has_damage;
     /* Told each notice too, when set. */
     void (*on_notice)(void *context, const fw_notice_def *notice);
     void *context;
@@ -29,3 +30,5 @@ void fw_board_meta(fw_board *board, const char *key, const char *value);
 /* The same text is given once. */
 void fw_board_note(fw_board *board, const char *format, ...) FW_PRINTF(2, 3);
 void fw_board_warn(fw_board *board, const char *format, ...) FW_PRINTF(2, 3);
+/* A file is cut short or damaged. Every query of the capture repeats this. */
+void fw_board_damage(fw_board *board, const char *format, ...) FW_PRINTF(2, 3);

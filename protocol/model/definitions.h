@@ -90,6 +90,8 @@ typedef struct {
 typedef struct {
     const char *text;
     bool is_warning;
+    bool
+        is_damage; /* Part of an imported file could not be read, so the capture is not complete. */
 } fw_notice_def;
 
 typedef struct {

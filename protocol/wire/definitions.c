@@ -62,7 +62,8 @@ static void put_meta(fw_buffer *body, const fw_meta_def *d) {
 
 static void put_notice(fw_buffer *body, const fw_notice_def *d) {
     const ProtobufCMessageDescriptor *descriptor = &fw__notice__descriptor;
-    PUT(7, Fw__Notice, .text = TEXT(d->text), .is_warning = d->is_warning);
+    PUT(7, Fw__Notice, .text = TEXT(d->text), .is_warning = d->is_warning,
+        .is_damage = d->is_damage);
 }
 
 static void put_attachment(fw_buffer *body, const fw_attachment_def *d) {
@@ -144,7 +145,8 @@ static void take_all(const Fw__Definitions *all, fw_definition_taker *take, void
         take(context, &(fw_definition){FW_DEFINE_META, .meta = def});
     }
     for (size_t i = 0; i < all->n_notices; i++) {
-        fw_notice_def def = {all->notices[i]->text, all->notices[i]->is_warning != 0};
+        fw_notice_def def = {all->notices[i]->text, all->notices[i]->is_warning != 0,
+                             all->notices[i]->is_damage != 0};
         take(context, &(fw_definition){FW_DEFINE_NOTICE, .notice = def});
     }
     for (size_t i = 0; i < all->n_attachments; i++) {

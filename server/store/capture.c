@@ -130,4 +130,6 @@ void fw_capture_overview(const fw_capture *capture, fw_overview *overview) {
     overview->complete = (overview->complete || state->is_snapshot) && state->has_end &&
                          state->whole_bytes == capture->file.size && !state->damaged_bytes &&
                          !fw_capture_damaged_messages(capture);
+    for (size_t i = 0; i < capture->tables.notices.count; i++)
+        overview->complete &= !capture->tables.notices.items[i].is_damage;
 }

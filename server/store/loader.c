@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "store/index_codec.h"
 #include "store/writer.h"
 
@@ -17,6 +18,12 @@ static bool is_followed_by_messages(const fw_message_file *file) {
         (message.type == FW_MESSAGE_STREAM_START || message.type == FW_MESSAGE_CLOCK_OFFSET);
     fw_buffer_free(&head.buffer);
     return found;
+}
+
+bool fw_begins_as_capture(fw_message_file *file) {
+    uint8_t envelope[FW_ENVELOPE_BYTES];
+    return fw_read_at(file->fd, envelope, sizeof envelope, 0) == sizeof envelope &&
+           (fw_envelope_plausible(envelope) || is_followed_by_messages(file));
 }
 
 static bool read_header(fw_message_file *file, fw_index *index, fw_error *err) {

@@ -14,4 +14,6 @@ typedef struct {
     bool has_end, is_snapshot;
 } fw_file_state;
 
+/* Also if its header is damaged, cut short or of another version. */
+bool fw_begins_as_capture(fw_message_file *file);
 bool fw_load_index(fw_message_file *file, fw_index *index, fw_file_state *state, fw_error *err);

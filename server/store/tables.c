@@ -145,8 +145,9 @@ void fw_tables_define(fw_tables *tables, fw_id_table *ids, const fw_definition *
         define_meta(tables, &definition->meta);
         break;
     case FW_DEFINE_NOTICE:
-        FW_PUSH(tables->notices, (fw_notice_row){fw_copy_text(definition->notice.text),
-                                                 definition->notice.is_warning});
+        FW_PUSH(tables->notices,
+                (fw_notice_row){fw_copy_text(definition->notice.text),
+                                definition->notice.is_warning, definition->notice.is_damage});
         break;
     case FW_DEFINE_ATTACHMENT:
         FW_PUSH(tables->attachments,

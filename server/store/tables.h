@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct {
     char *text;
-    bool is_warning;
+    bool is_warning, is_damage;
 } fw_notice_row;
 
 typedef struct {

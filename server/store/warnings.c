@@ -16,7 +16,16 @@ void fw_warn_of_damaged_messages(const fw_capture *capture, uint64_t told,
                                fw_show_count(damaged).text));
 }
 
+void fw_warn_of_notices(const fw_capture *capture, bool of_damage, const fw_output *output) {
+    for (size_t i = 0; i < capture->tables.notices.count; i++) {
+        const fw_notice_row *notice = &capture->tables.notices.items[i];
+        if (notice->is_warning && notice->is_damage == of_damage)
+            warn(output, fw_copy_text(notice->text));
+    }
+}
+
 void fw_warn_of_damage(const fw_capture *capture, const fw_output *output) {
+    fw_warn_of_notices(capture, true, output);
     const fw_file_state *state = &capture->state;
     fw_overview overview;
     fw_index_overview(&capture->index, &overview);

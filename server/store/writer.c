@@ -24,7 +24,7 @@ struct fw_writer {
     fw_index index;
     fw_buffer message;
     uint64_t indexed_bytes, synced_bytes;
-    bool has_end;
+    bool has_end, is_temporary;
     int sync_errno; /* A failed sync may have dropped pages, so no later one proves anything. */
 };
 
@@ -168,7 +168,7 @@ bool fw_writer_set_clock_offset(fw_writer *writer, uint64_t stream, int64_t offs
 }
 
 bool fw_writer_sync(fw_writer *writer, fw_error *err) {
-    if (writer->synced_bytes != writer->file.size && !writer->sync_errno &&
+    if (writer->synced_bytes != writer->file.size && !writer->sync_errno && !writer->is_temporary &&
         fdatasync(writer->file.fd) != 0)
         writer->sync_errno = errno;
     if (writer->sync_errno)
@@ -213,6 +213,7 @@ static bool cut_to(fw_writer *writer, uint64_t size, fw_error *err) {
 
 fw_writer *fw_writer_create(int fd, const fw_file_header *header, fw_error *err) {
     fw_writer *writer = fw_alloc(sizeof *writer);
+    writer->is_temporary = header->is_temporary;
     if (fw_message_file_open(&writer->file, fd, err) && cut_to(writer, 0, err) &&
         write_header(writer, header, err))
         return writer;

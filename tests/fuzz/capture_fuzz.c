@@ -68,7 +68,7 @@ static void read_every_way(int fd, fw_capture *capture) {
                                            "events csv from=50ns",
                                            "frames frames-from=Step to=1s"};
     for (size_t i = 0; i < FW_COUNT(requests); i++) {
-        fw_answer answer = fw_ask(fd, requests[i]);
+        fw_answer answer = fw_sketch_ask(fd, requests[i]);
         fw_answer_free(&answer);
     }
     fw_error err;

@@ -156,7 +156,7 @@ static void parse_answer(fw_answer *answer, bool is_lines) {
     fw_buffer_free(&array);
 }
 
-fw_answer fw_ask(int fd, const char *request) {
+fw_answer fw_sketch_ask(int fd, const char *request) {
     fw_answer answer = {.ok = true};
     char *words = fw_copy_text(request), *rest = words;
     const fw_query *query = fw_query_find(strsep(&rest, " "));
@@ -192,7 +192,7 @@ const fw_json_value *fw_row_named(const fw_json_value *rows, const char *name) {
 }
 
 int64_t fw_count_in(int fd, const char *key) {
-    fw_answer info = fw_ask(fd, "info");
+    fw_answer info = fw_sketch_ask(fd, "info");
     require(info.ok, &info.err);
     int64_t count = fw_json_get_int(fw_json_member(info.json, "counts"), key);
     fw_answer_free(&info);

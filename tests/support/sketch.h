@@ -55,7 +55,7 @@ typedef struct {
 } fw_answer;
 
 /* `request` is the query, then options, as in "stats from=1s thread=Main csv". */
-fw_answer fw_ask(int fd, const char *request);
+fw_answer fw_sketch_ask(int fd, const char *request);
 void fw_answer_free(fw_answer *answer);
 /* The first row with this "name"; NULL if there is none. */
 const fw_json_value *fw_row_named(const fw_json_value *rows, const char *name);

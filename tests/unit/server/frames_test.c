@@ -23,7 +23,7 @@ FW_TEST(one_long_frame_in_a_thousand) {
     fw_sketch_open(&sketch);
     int64_t ns = draw_frames(&sketch, draw_frames(&sketch, 0, 500, 8 * FW_MS), 1, 200 * FW_MS);
     fw_sketch_finish(&sketch, draw_frames(&sketch, ns, 499, 8 * FW_MS));
-    fw_answer frames = fw_ask(sketch.fd, "frames");
+    fw_answer frames = fw_sketch_ask(sketch.fd, "frames");
     assert_int_equal(fw_json_get_int(frames.json, "count"), 1000);
     assert_int_equal(fw_json_get_int(frames.json, "p99_ns"), 8 * FW_MS);
     assert_int_equal(fw_json_get_int(frames.json, "max_ns"), 200 * FW_MS);
@@ -34,7 +34,7 @@ FW_TEST(one_long_frame_in_a_thousand) {
     const fw_json_value *bars = fw_json_member(frames.json, "histogram");
     assert_int_equal(fw_json_length(bars), 2);
     assert_int_equal(fw_json_get_int(fw_json_item(bars, 1), "from_ns"), 200 * FW_MS);
-    fw_answer range = fw_ask(sketch.fd, "frames from=4s to=4.208s");
+    fw_answer range = fw_sketch_ask(sketch.fd, "frames from=4s to=4.208s");
     assert_int_equal(fw_json_get_int(range.json, "count"), 2);
     assert_int_equal(fw_json_get_int(frame_at(&range, 0), "index"), 500);
     assert_true(fw_json_get_bool(frame_at(&range, 0), "hitch"));
@@ -49,7 +49,7 @@ FW_TEST(a_change_of_pace_is_no_hitch) {
     int64_t ns = draw_frames(&sketch, draw_frames(&sketch, 0, 200, FW_MS), 1, 3 * FW_MS);
     ns = draw_frames(&sketch, draw_frames(&sketch, ns, 200, 7 * FW_MS), 200, 33 * FW_MS);
     fw_sketch_finish(&sketch, ns);
-    fw_answer frames = fw_ask(sketch.fd, "frames summary");
+    fw_answer frames = fw_sketch_ask(sketch.fd, "frames summary");
     assert_int_equal(fw_json_get_int(frames.json, "hitches"), 0);
     assert_null(fw_json_member(frames.json, "frames"));
     fw_answer_free(&frames);
@@ -65,7 +65,7 @@ FW_TEST(a_gap_makes_frames_incomplete_and_lost_marks_are_no_hitch) {
         &(fw_event){FW_EVENT_FRAME, ns, .flags = FW_FLAG_LOST_MARKS, .duration_ns = 2 * FW_SECOND});
     fw_sink_gap(sketch.sink, &(fw_gap){0, 25 * FW_MS, 35 * FW_MS, 7, "the buffer was full"});
     fw_sketch_finish(&sketch, draw_frames(&sketch, ns, 10, 10 * FW_MS));
-    fw_answer frames = fw_ask(sketch.fd, "frames");
+    fw_answer frames = fw_sketch_ask(sketch.fd, "frames");
     for (size_t i = 0; i < 21; i++)
         assert_int_equal(fw_json_get_bool(frame_at(&frames, i), "incomplete"),
                          i == 2 || i == 3 || i == 10);
@@ -93,7 +93,7 @@ FW_TEST(percentiles_of_more_frames_than_fit_in_memory_are_exact) {
     }
     fw_sketch_finish(&sketch, ns);
     qsort(lengths, COUNT, sizeof *lengths, ascending);
-    fw_answer frames = fw_ask(sketch.fd, "frames summary");
+    fw_answer frames = fw_sketch_ask(sketch.fd, "frames summary");
     assert_int_equal(fw_json_get_int(frames.json, "p50_ns"), lengths[COUNT / 2 - 1]);
     assert_int_equal(fw_json_get_int(frames.json, "p90_ns"), lengths[COUNT / 10 * 9 - 1]);
     assert_int_equal(fw_json_get_int(frames.json, "p99_ns"), lengths[COUNT / 100 * 99 - 1]);
@@ -112,8 +112,9 @@ FW_TEST(frames_come_from_a_set_or_a_repeating_zone) {
         fw_sketch_end(&sketch, thread, ns + 50);
     }
     fw_sketch_finish(&sketch, 500);
-    fw_answer none = fw_ask(sketch.fd, "frames"), wrong = fw_ask(sketch.fd, "frames set=Render");
-    fw_answer ticks = fw_ask(sketch.fd, "frames frames-from=Tick");
+    fw_answer none = fw_sketch_ask(sketch.fd, "frames"),
+              wrong = fw_sketch_ask(sketch.fd, "frames set=Render");
+    fw_answer ticks = fw_sketch_ask(sketch.fd, "frames frames-from=Tick");
     assert_int_equal(fw_json_get_int(none.json, "count"), 0);
     assert_contains(wrong.err.message, "no frame set is named 'Render'");
     assert_int_equal(fw_json_get_int(ticks.json, "count"), 4);

@@ -4,7 +4,7 @@
 #include "support/sketch.h"
 
 static void assert_answer(const fw_sketch *sketch, const char *request, const char *expected) {
-    fw_answer answer = fw_ask(sketch->fd, request);
+    fw_answer answer = fw_sketch_ask(sketch->fd, request);
     assert_string_equal(answer.ok ? fw_buffer_text(&answer.text) : answer.err.message, expected);
     fw_answer_free(&answer);
 }
@@ -17,7 +17,8 @@ FW_TEST(users_text_stays_text_in_json_and_csv) {
     for (size_t i = 0; i < FW_COUNT(names); i++)
         fw_sketch_name(&sketch, names[i]);
     fw_sketch_finish(&sketch, 0);
-    fw_answer board = fw_ask(sketch.fd, "board"), csv = fw_ask(sketch.fd, "board csv");
+    fw_answer board = fw_sketch_ask(sketch.fd, "board"),
+              csv = fw_sketch_ask(sketch.fd, "board csv");
     assert_non_null(fw_row_named(board.json, names[0]));
     assert_non_null(fw_row_named(board.json, "\x1b[31m\xef\xbf\xbd"));
     assert_null(strchr(fw_buffer_text(&board.text), '\x1b'));
@@ -63,7 +64,7 @@ FW_TEST(every_zone_is_kept_or_counted_when_blocks_are_lost) {
     sketch.is_full = false;
     fw_sketch_end(&sketch, track, 30);
     fw_sketch_finish(&sketch, 30);
-    fw_answer events = fw_ask(sketch.fd, "events");
+    fw_answer events = fw_sketch_ask(sketch.fd, "events");
     assert_int_equal(fw_json_length(events.json), 2);
     assert_int_equal(fw_json_get_int(fw_json_item(events.json, 0), "value"), 1);
     assert_int_equal(fw_json_get_int(fw_row_named(events.json, "Begins in the gap"), "duration_ns"),
@@ -85,8 +86,9 @@ FW_TEST(streams_join_by_host_and_lifetime_on_one_clock) {
     fw_sketch_next_stream(&sketch, "elsewhere", 1000, -1000);
     fw_sketch_zone(&sketch, fw_sketch_thread(&sketch, 7, "Main"), 1025, 1055, "Step");
     fw_sketch_finish(&sketch, 1055);
-    fw_answer events = fw_ask(sketch.fd, "events"), threads = fw_ask(sketch.fd, "threads");
-    fw_answer stats = fw_ask(sketch.fd, "stats");
+    fw_answer events = fw_sketch_ask(sketch.fd, "events"),
+              threads = fw_sketch_ask(sketch.fd, "threads");
+    fw_answer stats = fw_sketch_ask(sketch.fd, "stats");
     assert_int_equal(fw_json_get_int(fw_json_item(events.json, 1), "start_ns"), 25);
     assert_int_equal(fw_json_get_int(fw_json_item(events.json, 2), "start_ns"), 30);
     assert_int_equal(fw_json_length(threads.json), 2);

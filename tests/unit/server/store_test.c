@@ -48,7 +48,7 @@ static size_t offset_of(const fw_buffer *bytes, uint16_t type, int skipped) {
 }
 
 static size_t count_events(int fd, const char *request) {
-    fw_answer events = fw_ask(fd, request);
+    fw_answer events = fw_sketch_ask(fd, request);
     assert_true(events.ok);
     size_t count = fw_json_length(events.json);
     fw_answer_free(&events);
@@ -56,7 +56,7 @@ static size_t count_events(int fd, const char *request) {
 }
 
 static bool is_complete(int fd) {
-    fw_answer info = fw_ask(fd, "info");
+    fw_answer info = fw_sketch_ask(fd, "info");
     bool complete = fw_json_get_bool(info.json, "complete");
     assert_int_equal(complete, info.warnings.size == 0);
     fw_answer_free(&info);
@@ -66,7 +66,7 @@ static bool is_complete(int fd) {
 static void check_cut(const fw_buffer *bytes, size_t size, int whole_blocks) {
     int fd = fw_file_of_bytes(bytes->data, size);
     int64_t zones = whole_blocks ? 3 * FW_MIN(whole_blocks, ROUNDS) + 1 : 0;
-    fw_answer events = fw_ask(fd, "events");
+    fw_answer events = fw_sketch_ask(fd, "events");
     assert_int_equal(fw_json_length(events.json), zones);
     assert_int_equal(fw_count_in(fd, "zones"), zones);
     assert_int_equal(fw_json_get_bool(fw_row_named(events.json, "Game"), "unfinished"),
@@ -125,7 +125,7 @@ FW_TEST(damage_at_any_byte_costs_at_most_that_message) {
             bytes.data[at] ^= 0x40;
             int fd = fw_file_of_bytes(bytes.data, bytes.size);
             bytes.data[at] ^= 0x40;
-            fw_answer events = fw_ask(fd, "events kind=zone");
+            fw_answer events = fw_sketch_ask(fd, "events kind=zone");
             size_t rows = fw_json_length(events.json);
             bool has_gap = fw_row_named(events.json, "a message in the file was damaged");
             if (message.type == FW_MESSAGE_BLOCK) {
@@ -233,7 +233,7 @@ FW_TEST(unknown_and_malformed_messages_are_kept_and_counted) {
     assert_true(append_raw(&sketch, 99, 1, &err));
     assert_true(append_raw(&sketch, FW_MESSAGE_BLOCK, 1, &err));
     assert_true(fw_writer_finish(sketch.writer, &err));
-    fw_answer info = fw_ask(sketch.fd, "info");
+    fw_answer info = fw_sketch_ask(sketch.fd, "info");
     assert_int_equal(fw_json_get_int(fw_json_member(info.json, "lost"), "unknown_messages"), 1);
     assert_int_equal(fw_json_get_int(fw_json_member(info.json, "lost"), "damaged_messages"), 1);
     assert_contains(fw_buffer_text(&info.warnings), "later release");
@@ -291,7 +291,7 @@ FW_TEST(the_last_stretch_stands_alone_with_the_zones_of_quiet_threads) {
     fw_sketch_begin(&sketch, fw_sketch_thread(&sketch, 101, "Loader"), 10, "Wait");
     fw_sketch_flush(&sketch, ROUNDS * ROUND_NS);
     int fd = dump_of(sketch.fd, 1780, true); /* From inside a round's second step. */
-    fw_answer events = fw_ask(fd, "events"), info = fw_ask(fd, "info");
+    fw_answer events = fw_sketch_ask(fd, "events"), info = fw_sketch_ask(fd, "info");
     assert_true(is_complete(fd));
     assert_int_equal(fw_json_get_int(info.json, "duration_ns"), 1780);
     assert_string_equal(fw_json_get_text(info.json, "origin_ns"), "2220");

@@ -82,7 +82,7 @@ static fw_answer ask_range(const char *query, int64_t from_ns, int64_t to_ns, si
     char request[128];
     snprintf(request, sizeof request, "%s from=%" PRId64 "ns to=%" PRId64 "ns%s%s", query, from_ns,
              to_ns, only < THREADS ? " thread=" : "", only < THREADS ? thread_names[only] : "");
-    fw_answer answer = fw_ask(sketch.fd, request);
+    fw_answer answer = fw_sketch_ask(sketch.fd, request);
     assert_true(answer.ok);
     return answer;
 }
@@ -161,7 +161,7 @@ FW_TEST(threads_count_their_own_zones) {
     int64_t expected[THREADS] = {0};
     for (size_t i = 0; i < zones.count; i++)
         expected[zones.items[i].thread]++;
-    fw_answer threads = fw_ask(sketch.fd, "threads");
+    fw_answer threads = fw_sketch_ask(sketch.fd, "threads");
     for (size_t i = 0; i < THREADS; i++)
         assert_int_equal(fw_json_get_int(fw_row_named(threads.json, thread_names[i]), "zones"),
                          expected[i]);
