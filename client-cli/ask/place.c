@@ -27,16 +27,17 @@ static int open_as_capture(const char *path, const char *scratch_directory, cons
 fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
                           const fw_output *output, fw_error *err) {
     /* A command may ask several questions, and a pipe can be read only once. */
-    static const char *last_path;
+    static char *last_path;
     static int last_fd = -1;
     if (!fw_os_exists(place->capture) && fw_recording_id_parse(place->capture)) {
         fw_error_set(err, "there is no file %s: for a session, add --server ADDRESS",
                      place->capture);
         return NULL;
     }
-    if (place->capture != last_path || last_fd < 0) {
+    if (last_fd < 0 || strcmp(place->capture, last_path) != 0) {
         fw_os_close(last_fd);
-        last_path = place->capture;
+        free(last_path);
+        last_path = fw_copy_text(place->capture);
         last_fd = open_as_capture(place->capture, scratch_directory, output, err);
     }
     fw_capture *capture =

@@ -56,6 +56,11 @@ void fw_message_put(fw_buffer *out, uint16_t type, uint64_t stream, uint64_t seq
     fw_message_end(out, start, type, stream, sequence);
 }
 
+bool fw_envelope_begins_file(const uint8_t *data) {
+    return fw_load_le(data + AT_APPLICATION, 2) == FW_APPLICATION_ID &&
+           fw_load_le(data + AT_TYPE, 2) == FW_MESSAGE_FILE_HEADER;
+}
+
 bool fw_envelope_plausible(const uint8_t *data) {
     return fw_load_le(data + AT_APPLICATION, 2) == FW_APPLICATION_ID &&
            fw_load_le(data + AT_MAJOR, 2) == FW_PROTOCOL_MAJOR;

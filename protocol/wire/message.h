@@ -79,6 +79,8 @@ fw_parse_result fw_message_parse(const uint8_t *data, size_t size, fw_message *m
                                  fw_error *err);
 /* Whether these FW_ENVELOPE_BYTES could start a message. Cheap, for searching. */
 bool fw_envelope_plausible(const uint8_t *data);
+/* Whether it is that of a capture's header, of any version. */
+bool fw_envelope_begins_file(const uint8_t *data);
 
 /* The caller frees the result with fw_unpacked_free(). NULL on failure, with `err` set. */
 void *fw_message_unpack(const fw_message *message, const ProtobufCMessageDescriptor *descriptor,

@@ -65,7 +65,7 @@ static bool opens_as_capture(int fd) {
 
 static bool convert(importing *self, fw_input *input, int fd, fw_error *err) {
     fw_reader head = fw_input_peek(input, FW_ENVELOPE_BYTES);
-    if (head.size >= FW_ENVELOPE_BYTES && fw_envelope_plausible(head.data)) {
+    if (head.size >= FW_ENVELOPE_BYTES && fw_envelope_begins_file(head.data)) {
         fw_input_copy(input, fd);
         return !fw_input_has_failed(input) || fw_fail(err, "%s", fw_input_trouble(input));
     }

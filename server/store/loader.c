@@ -23,7 +23,7 @@ static bool is_followed_by_messages(const fw_message_file *file) {
 bool fw_begins_as_capture(fw_message_file *file) {
     uint8_t envelope[FW_ENVELOPE_BYTES];
     return fw_read_at(file->fd, envelope, sizeof envelope, 0) == sizeof envelope &&
-           (fw_envelope_plausible(envelope) || is_followed_by_messages(file));
+           (fw_envelope_begins_file(envelope) || is_followed_by_messages(file));
 }
 
 static bool read_header(fw_message_file *file, fw_index *index, fw_error *err) {
@@ -45,8 +45,7 @@ static bool read_header(fw_message_file *file, fw_index *index, fw_error *err) {
     if (result == FW_PARSE_SHORT)
         return fw_fail(err, "the file is cut short, at byte %u, before anything was recorded",
                        (unsigned)file->size);
-    return fw_fail(err,
-                   "it is not a framewake capture; if it is a compressed one, unpack it first");
+    return fw_fail(err, "it is not a framewake capture");
 }
 
 static void load_checkpoint(fw_message_file *file, fw_index *index, fw_file_state *state) {

@@ -92,10 +92,7 @@ FW_TEST(a_file_cut_at_any_byte_gives_its_whole_messages) {
 
 FW_TEST(what_is_no_capture_is_refused_by_name) {
     static const char *const cases[][2] = {
-        {"", "empty"},
-        {"abc", "cut short"},
-        {"Dear diary, today...", "not a framewake capture"},
-        {"\x1f\x8b\x08 and so on, as gzip has it", "unpack it first"}};
+        {"", "empty"}, {"abc", "cut short"}, {"Dear diary, today...", "not a framewake capture"}};
     for (size_t i = 0; i < FW_COUNT(cases); i++) {
         int fd = fw_file_of_bytes(cases[i][0], strlen(cases[i][0]));
         fw_error err;
