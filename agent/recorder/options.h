@@ -4,14 +4,16 @@
 #include <stdint.h>
 
 typedef struct {
-    /* One of these three. */
+    /* One of these four. */
     uint32_t pid;
     const char *process_name;
     char *const *command;
+    bool system;
 
     int64_t duration_ns;
     uint64_t frames;
     bool lossless;
     bool no_kernel;
+    uint32_t sample_hz;
     uint64_t buffer_bytes; /* For a command's SDK. */
 } fw_record_options;

@@ -52,7 +52,8 @@ typedef enum {
     FW_TRACK_FIBER = 1,
     FW_TRACK_CPU = 2,
     FW_TRACK_GPU_QUEUE = 3,
-    FW_TRACK_DISPLAY = 4,
+    FW_TRACK_DISPLAY =
+        4, /* An instant for each vblank; its value, if any, is the display's count. */
     FW_TRACK_BUFFER_PHASE = 5,
     FW_TRACK_ASYNC = 6,
     FW_TRACK_COUNTER = 7,
@@ -62,6 +63,8 @@ typedef enum {
 
 /* The default frame set is the one of the highest priority that has frames. */
 enum {
+    FW_FRAMES_SECONDS = 1, /* Made up, for a trace that has none. */
+    FW_FRAMES_VBLANKS = 5,
     FW_FRAMES_PRESENTS = 10,
     FW_FRAMES_NAMED = 20,
     FW_FRAMES_MAIN = 30,

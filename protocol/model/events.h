@@ -64,6 +64,7 @@ enum {
     FW_FLAG_LOST_MARKS = 2, /* FRAME: it may really be several frames. */
     FW_FLAG_INTERRUPT = 4,  /* WAKEUP: no thread is to blame. */
     FW_FLAG_INCOMPLETE = 8, /* SAMPLE: the stack does not reach its outermost frame. */
+    FW_FLAG_BLOCKED = 16, /* SAMPLE: taken as the thread left its CPU to wait, not by the clock. */
 };
 
 typedef struct {

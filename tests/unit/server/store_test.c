@@ -108,7 +108,7 @@ FW_TEST(what_is_no_capture_is_refused_by_name) {
 static void check_damaged_block_is_told(int fd, fw_answer *events) {
     assert_contains(fw_buffer_text(&events->warnings), "1 of its messages could not be read");
     assert_false(is_complete(fd));
-    fw_answer info = fw_ask(fd, "info");
+    fw_answer info = fw_sketch_ask(fd, "info");
     assert_int_equal(fw_json_get_int(fw_json_member(info.json, "lost"), "damaged_messages"), 1);
     fw_answer_free(&info);
     assert_int_equal(count_events(fd, "events kind=gap"), 1);

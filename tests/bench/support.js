@@ -1,0 +1,78 @@
+// What the benchmarks share: scopes for the end-to-end support modules, usage, and the report.
+import { readFileSync } from "node:fs";
+import { sleep } from "../e2e/support/wait.js";
+
+export const MIB = 2 ** 20;
+export const MILLION = 1e6;
+export const patient = { timeoutMs: 600_000 };
+const NS_A_CLOCK_TICK = 1e7;
+
+/** @typedef {{ after: (step: () => Promise<void>) => void }} Scope */
+/** @typedef {import("../e2e/support/processes.js").Process} Process */
+
+/**
+ * Runs `body` with what the support modules take for a test's context.
+ * @template T
+ * @param {(scope: Scope) => Promise<T>} body
+ */
+export async function scoped(body) {
+  let cleanUp = async () => {};
+  const after = (/** @type {() => Promise<void>} */ step) => {
+    cleanUp = step;
+  };
+  try {
+    return await body({ after });
+  } finally {
+    await cleanUp();
+  }
+}
+
+/**
+ * Its own CPU time, without its children's; 0 once it has gone.
+ * @param {Process} program
+ */
+export function cpuNs(program) {
+  try {
+    const fields = readFileSync(`/proc/${program.pid}/stat`, "utf8").split(") ")[1].split(" ");
+    return (Number(fields[11]) + Number(fields[12])) * NS_A_CLOCK_TICK;
+  } catch {
+    return 0;
+  }
+}
+
+/**
+ * Follows a program to its end.
+ * @param {Process} program
+ */
+export async function usageOf(program) {
+  const usage = { peakBytes: 0, cpuNs: 0 };
+  while (!program.exit) {
+    usage.peakBytes = Math.max(usage.peakBytes, program.memory());
+    usage.cpuNs = Math.max(usage.cpuNs, cpuNs(program));
+    await sleep(10);
+  }
+  return usage;
+}
+
+export let missed = 0;
+
+/**
+ * @param {string} name
+ * @param {number} value
+ * @param {["at most" | "at least" | "under", number]} [target]
+ */
+export function report(name, value, target) {
+  let verdict = "";
+  if (target) {
+    const [relation, limit] = target;
+    const met = { "at most": value <= limit, "at least": value >= limit, under: value < limit };
+    verdict = `${`${relation} ${limit}`.padEnd(14)}${met[relation] ? "met" : "MISSED"}`;
+    missed += met[relation] ? 0 : 1;
+  }
+  console.log(`  ${name.padEnd(40)}${value.toFixed(2).padStart(8)}   ${verdict}`.trimEnd());
+}
+
+/** @param {number[]} values */
+export function median(values) {
+  return [...values].sort((a, b) => a - b)[values.length >> 1];
+}
