@@ -4,18 +4,43 @@
 #include "query/context.h"
 #include "query/event_order.h"
 
-const fw_query_parameter
-    fw_from_parameter = {"from", "T", "start of the range, from the start of the capture"},
-    fw_to_parameter = {"to", "T", "end of the range"},
-    fw_thread_parameter = {"thread", "NAME", "only threads of this name or tid"},
-    fw_name_parameter = {"name", "TEXT", "only names that contain this, in any case"},
-    fw_kind_parameter = {"kind", "KIND",
-                         "only these: zone, gpu, instant, counter, switch, wakeup, sample, gap"},
-    fw_set_parameter = {"set", "NAME", "a frame set other than the default"},
-    fw_frames_from_parameter = {"frames-from", "ZONE", "take frames from this repeating zone"},
-    fw_all_parameter = {"all", NULL, "also the threads of other programs that met the game"},
-    fw_summary_parameter = {"summary", NULL, "leave out the list of frames"},
-    fw_limit_parameter = {"limit", "N", "at most this many rows"};
+static bool check_kinds(const char *value, fw_error *err) {
+    uint32_t kinds;
+    return fw_parse_item_kinds(value, &kinds, err);
+}
+
+const fw_query_parameter fw_from_parameter = {"from",
+                                              "T",
+                                              "start of the range, from the start of the capture",
+                                              FW_PARAMETER_TIME,
+                                              FW_OPTION(from_ns),
+                                              FW_OPTION(has_from)};
+const fw_query_parameter fw_to_parameter = {
+    "to", "T", "end of the range", FW_PARAMETER_TIME, FW_OPTION(to_ns), FW_OPTION(has_to)};
+const fw_query_parameter fw_thread_parameter = {
+    "thread", "NAME", "only threads of this name or tid", FW_PARAMETER_TEXT, FW_OPTION(thread)};
+const fw_query_parameter fw_name_parameter = {"name", "TEXT",
+                                              "only names that contain this, in any case",
+                                              FW_PARAMETER_TEXT, FW_OPTION(name)};
+const fw_query_parameter fw_kind_parameter = {
+    "kind",
+    "KIND",
+    "only these: zone, gpu, instant, counter, switch, wakeup, sample, gap",
+    FW_PARAMETER_TEXT,
+    FW_OPTION(kind),
+    .check = check_kinds};
+const fw_query_parameter fw_set_parameter = {"set", "NAME", "a frame set other than the default",
+                                             FW_PARAMETER_TEXT, FW_OPTION(set)};
+const fw_query_parameter fw_frames_from_parameter = {"frames-from", "ZONE",
+                                                     "take frames from this repeating zone",
+                                                     FW_PARAMETER_TEXT, FW_OPTION(frames_from)};
+const fw_query_parameter fw_all_parameter = {"all", NULL,
+                                             "also the threads of other programs that met the game",
+                                             FW_PARAMETER_SWITCH, FW_OPTION(all)};
+const fw_query_parameter fw_summary_parameter = {"summary", NULL, "leave out the list of frames",
+                                                 FW_PARAMETER_SWITCH, FW_OPTION(summary)};
+const fw_query_parameter fw_limit_parameter = {"limit", "N", "at most this many rows",
+                                               FW_PARAMETER_COUNT, FW_OPTION(limit)};
 
 static bool set_switch(bool *option, const char *value, fw_error *err) {
     *option = !value || !*value || strcmp(value, "1") == 0 || strcmp(value, "true") == 0;
@@ -23,33 +48,27 @@ static bool set_switch(bool *option, const char *value, fw_error *err) {
            fw_fail(err, "it takes no value");
 }
 
-static bool set_time(bool *has, int64_t *ns, const char *value, fw_error *err) {
-    *has = true;
-    return fw_parse_time(value, ns, err);
+static bool set_number(uint64_t *option, unsigned least, const char *value, fw_error *err) {
+    return (fw_parse_count(value, UINT64_MAX, option) && *option >= least) ||
+           fw_fail(err, "'%s' is not a whole number from %u up", value, least);
 }
 
 static bool set_value(const fw_query_parameter *parameter, fw_query_options *options,
                       const char *value, fw_error *err) {
-    if (!parameter->value)
-        return set_switch(parameter == &fw_all_parameter ? &options->all : &options->summary, value,
-                          err);
+    void *option = (char *)options + parameter->option;
+    if (parameter->type == FW_PARAMETER_SWITCH)
+        return set_switch(option, value, err);
     if (!value || !*value)
         return fw_fail(err, "it needs a value");
-    if (parameter == &fw_from_parameter)
-        return set_time(&options->has_from, &options->from_ns, value, err);
-    if (parameter == &fw_to_parameter)
-        return set_time(&options->has_to, &options->to_ns, value, err);
-    if (parameter == &fw_limit_parameter)
-        return (fw_parse_count(value, UINT64_MAX, &options->limit) && options->limit) ||
-               fw_fail(err, "'%s' is not a whole number from 1 up", value);
-    uint32_t kinds;
-    if (parameter == &fw_kind_parameter && !fw_parse_item_kinds(value, &kinds, err))
+    if (parameter->check && !parameter->check(value, err))
         return false;
-    *(parameter == &fw_kind_parameter     ? &options->kind
-      : parameter == &fw_thread_parameter ? &options->thread
-      : parameter == &fw_name_parameter   ? &options->name
-      : parameter == &fw_set_parameter    ? &options->set
-                                          : &options->frames_from) = value;
+    if (parameter->given)
+        *(bool *)((char *)options + parameter->given) = true;
+    if (parameter->type == FW_PARAMETER_TIME)
+        return fw_parse_time(value, option, err);
+    if (parameter->type != FW_PARAMETER_TEXT)
+        return set_number(option, parameter->type == FW_PARAMETER_COUNT, value, err);
+    *(const char **)option = value;
     return true;
 }
 

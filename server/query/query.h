@@ -1,6 +1,8 @@
 /* The questions that can be asked of a capture. The CLI and the HTTP API both come here, and get
  * the same bytes. docs/json.md has the shapes. */
 #pragma once
+#include <stddef.h>
+
 #include "store/capture.h"
 #include "store/output.h"
 
@@ -17,11 +19,26 @@ typedef struct {
     uint64_t limit; /* 0 for none. */
 } fw_query_options;
 
+typedef enum {
+    FW_PARAMETER_SWITCH, /* bool */
+    FW_PARAMETER_TEXT,   /* const char * */
+    FW_PARAMETER_TIME,   /* int64_t */
+    FW_PARAMETER_COUNT,  /* uint64_t, from 1 up */
+    FW_PARAMETER_INDEX,  /* uint64_t, from 0 up */
+} fw_parameter_type;
+
+/* Where a member of fw_query_options lies. Never 0, which is the place of `form`. */
+#define FW_OPTION(member) offsetof(fw_query_options, member)
+
 /* An option, by the one name that it has both as `--name` and in a URL's query. */
 typedef struct {
     const char *name;
     const char *value; /* What help calls its value; NULL for a switch. */
     const char *help;
+    fw_parameter_type type;
+    size_t option; /* The FW_OPTION that takes the value. */
+    size_t given;  /* Optional: the FW_OPTION of a bool that says that there was one. */
+    bool (*check)(const char *value, fw_error *err); /* Optional. */
 } fw_query_parameter;
 
 typedef struct fw_query_context fw_query_context;
