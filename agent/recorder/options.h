@@ -4,12 +4,12 @@
 #include <stdint.h>
 
 typedef struct {
-    /* One of these four. */
+    /* One of these three; or none, with `system`. */
     uint32_t pid;
     const char *process_name;
     char *const *command;
-    bool system;
 
+    bool system; /* The whole machine's threads and kernel events, beside the game's. */
     int64_t duration_ns;
     uint64_t frames;
     bool lossless;

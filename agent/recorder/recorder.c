@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -95,8 +96,9 @@ static bool step(fw_recorder *recorder, int64_t now_ns) {
 
 /* Returns whether the game has exited. */
 static bool wait_until(fw_recorder *recorder, int64_t time_ns) {
-    struct pollfd watched[] = {{recorder->targets.tracked.items[0]->pidfd, POLLIN},
-                               {recorder->launch.doorbell_fd, POLLIN}};
+    struct pollfd watched[] = {
+        {recorder->status.pid ? recorder->targets.tracked.items[0]->pidfd : -1, POLLIN},
+        {recorder->launch.doorbell_fd, POLLIN}};
     int64_t left_ns = time_ns - fw_host_ns();
     ppoll(watched, FW_COUNT(watched), &(struct timespec){0, FW_MAX(left_ns, 0)}, NULL);
     if (watched[1].revents) {
@@ -164,6 +166,10 @@ static bool choose_game(fw_recorder *recorder, const fw_record_options *options,
         game->pid = recorder->launch.pid;
         return ok;
     }
+    if (!options->pid && !options->process_name) {
+        FW_TEXT_SET(game->name, "system");
+        return true;
+    }
     game->pid = options->pid;
     if (!game->pid && !fw_find_process(options->process_name, &game->pid, err))
         return false;
@@ -191,8 +197,11 @@ static bool begin(fw_recorder *recorder, const fw_record_options *options, fw_er
     scene->sink->ops->start(scene->sink,
                             &(fw_stream_info){host.name, host.os, "framewake", game->name,
                                               host.cpus, scene->origin_ns, fw_unix_ns()});
-    if (!fw_targets_add(&recorder->targets, game->pid, game->name, err))
+    if (game->pid && !fw_targets_add(&recorder->targets, game->pid, game->name, err))
         return false;
+    FW_EACH_SOURCE(&recorder->targets, start, i) {
+        fw_sources[i]->start(recorder->targets.sources[i]);
+    }
     fw_scene_report_lacks(scene);
     if (options->command && !fw_launch_go(&recorder->launch, options->command[0], err))
         return false;
@@ -219,6 +228,13 @@ fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_record
     fw_launch_close(&recorder->launch);
     fw_recorder_free(recorder);
     return NULL;
+}
+
+fw_subject fw_recorder_subject(const fw_recorder_status *status) {
+    fw_subject subject = {"the whole machine"};
+    if (status->pid)
+        snprintf(subject.text, sizeof subject.text, "%s (pid %u)", status->name, status->pid);
+    return subject;
 }
 
 void fw_recorder_stop(fw_recorder *recorder) {

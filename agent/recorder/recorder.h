@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     char name[FW_THREAD_NAME_BYTES];
-    uint32_t pid;
+    uint32_t pid; /* 0 for the machine alone. */
     int64_t elapsed_ns;
     uint64_t frames;
     fw_encoder_totals totals;
@@ -25,6 +25,13 @@ typedef struct {
     bool game_exited;
     fw_error reason;
 } fw_recorder_status;
+
+typedef struct {
+    char text[FW_THREAD_NAME_BYTES + 32];
+} fw_subject;
+
+/* What is being recorded, for a message: "game (pid 42)". */
+fw_subject fw_recorder_subject(const fw_recorder_status *status);
 
 /* NULL on failure, with `err` set; what was written by then is to be thrown away. */
 fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_recorder_output *output,

@@ -97,7 +97,7 @@ static void remove_target(fw_targets *targets, fw_tracked *tracked, int64_t time
 }
 
 void fw_targets_remove_exited(fw_targets *targets, int64_t time_ns) {
-    size_t kept = 1;
+    size_t kept = FW_MIN(targets->tracked.count, 1);
     for (size_t i = 1; i < targets->tracked.count; i++) {
         fw_tracked *tracked = targets->tracked.items[i];
         if (tracked->exited)

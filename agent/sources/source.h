@@ -4,14 +4,28 @@
 #include "base/error.h"
 #include "recorder/scene.h"
 
+/* Why a source cannot work here. */
+typedef struct {
+    char cause[200];
+    char cure[200]; /* A shell command that would enable it; empty if none would. */
+} fw_obstacle;
+
+/* Fills `obstacle` and returns false. */
+bool fw_obstruct(fw_obstacle *obstacle, const char *cause, const char *cure);
+
 typedef struct {
     const char *name;
+    const char *gives; /* For `doctor`: "Context switches and wake-ups". */
     /* Whether it could work on this machine, with our privileges. NULL means yes. */
+    bool (*check)(fw_obstacle *obstacle);
+    /* The same without a reason, for a source that has no `check`. */
     bool (*available)(void);
     /* NULL if it cannot work here, which it has told the scene. */
     void *(*open)(fw_scene *scene);
     /* False only if the recording should not go on without this source. */
     bool (*add_target)(void *source, fw_target *target, fw_error *err);
+    /* Once, after the first add_target(). `system` may have no game, and then no target at all. */
+    void (*start)(void *source);
     /* A few times a second: look for new threads, libraries and regions. */
     void (*scan)(void *source);
     /* Give the sink all that has happened; without `flush` it may wait for a larger batch.
@@ -23,6 +37,8 @@ typedef struct {
     void (*remove_target)(void *source, const fw_target *target, int64_t time_ns);
     void (*close)(void *source);
 } fw_source;
+
+bool fw_source_works(const fw_source *source, fw_obstacle *obstacle);
 
 enum { FW_SOURCES = 4 };
 /* In the order in which they are polled. */

@@ -47,7 +47,7 @@ static void on_open(void *context) {
     char *sources[FW_SOURCES];
     Fw__Hello hello = FW__HELLO__INIT;
     for (size_t i = 0; connection->options.standing && i < FW_SOURCES; i++)
-        if (!fw_sources[i]->available || fw_sources[i]->available())
+        if (fw_source_works(fw_sources[i], &(fw_obstacle){0}))
             sources[hello.n_sources++] = (char *)fw_sources[i]->name;
     hello.sources = sources;
     hello.token = connection->address.token;

@@ -33,18 +33,21 @@ static void list_processes(Fw__Reply *reply) {
 }
 
 static bool record(fw_agent *agent, const Fw__Order *order, fw_error *err) {
-    if (!order->recording || order->pid > INT32_MAX || (!order->pid && !*order->process_name))
+    if (!order->recording || order->pid > INT32_MAX ||
+        (!order->pid && !*order->process_name && !order->system))
         return fw_fail(err, "the order names no process");
     fw_record_options options = {.pid = (uint32_t)order->pid,
-                                 .process_name = order->process_name,
+                                 .process_name = *order->process_name ? order->process_name : NULL,
+                                 .system = order->system,
                                  .duration_ns = FW_MAX(fw_time_clamp(order->duration_ns), 0),
                                  .frames = order->frames,
                                  .lossless = order->lossless,
-                                 .no_kernel = order->no_kernel};
+                                 .no_kernel = order->no_kernel,
+                                 .sample_hz = FW_MIN(order->sample_hz, FW_MAX_SAMPLE_HZ)};
     if (!fw_agent_record(agent, order->recording, &options, err))
         return false;
     fw_recorder_status game = fw_agent_get_status(agent).recording;
-    fw_log("recording %s (pid %u) as %s", game.name, game.pid,
+    fw_log("recording %s as %s", fw_recorder_subject(&game).text,
            fw_recording_id_show(order->recording).text);
     return true;
 }

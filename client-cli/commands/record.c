@@ -4,6 +4,7 @@
 
 #include "ask/copy.h"
 #include "commands/commands.h"
+#include "model/limits.h"
 #include "remote/client.h"
 #include "shell/os.h"
 
@@ -14,9 +15,12 @@ static bool read_target(const fw_arguments *args, fw_record_options *options, fw
     options->pid = (uint32_t)pid;
     options->process_name = fw_argument(args, "name");
     options->command = args->rest;
+    options->system = fw_argument(args, "system") != NULL;
     int targets = (pid != 0) + (options->process_name != NULL) + (options->command != NULL);
-    return targets == 1 || fw_fail(err, "%s: give one of -- COMMAND, --pid PID and --name PROCESS",
-                                   targets ? "one game at a time" : "nothing to record");
+    return targets == 1 || (!targets && options->system) ||
+           fw_fail(err, "%s: give one of -- COMMAND, --pid PID and --name PROCESS%s",
+                   targets ? "one game at a time" : "nothing to record",
+                   targets ? "" : ", or --system");
 }
 
 static bool check_combination(const fw_arguments *args, const fw_record_plan *plan, fw_error *err) {
@@ -49,6 +53,10 @@ static bool read_plan(const fw_arguments *args, fw_record_plan *plan, fw_error *
     if (!plan->server && (plan->agent || plan->detach))
         return false;
     plan->shows_results = plan->server && fw_argument(args, "output");
+    uint64_t sample_hz = 0;
+    if (!fw_argument_count(args, "sample", FW_MAX_SAMPLE_HZ, &sample_hz, err))
+        return false;
+    options->sample_hz = (uint32_t)sample_hz;
     return read_target(args, options, err) &&
            fw_argument_time(args, "duration", &options->duration_ns, err) &&
            fw_argument_count(args, "frames", UINT32_MAX, &options->frames, err) &&
@@ -100,7 +108,7 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
 const fw_command fw_record_command = {
     .name = "record",
     .summary = "Record a game: launch it, or attach to one that is running",
-    .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS)",
+    .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS | --system)",
     .description = "Records until Ctrl-C or the game's exit, into a file or to a server. As root "
                    "it also records context switches, and the frames of an unmodified SDL or "
                    "OpenGL game. Under sudo, a launched game runs as you and the file is yours.",
@@ -114,6 +122,8 @@ const fw_command fw_record_command = {
             FW_FORCE_OPTION,
             {"pid", "PID", "Attach to this process", 'p'},
             {"name", "PROCESS", "Attach to the process of this name"},
+            {"system", NULL, "Record the whole machine's threads, alone or beside a game"},
+            {"sample", "HZ", "Take call stacks this many times a second, such as 1000"},
             {"duration", "T", "Stop after this long, such as 90s, 250ms or 2m"},
             {"frames", "N", "Stop after this many frames"},
             {"kill", NULL, "End a launched game when the recording stops"},

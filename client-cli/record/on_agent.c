@@ -27,8 +27,12 @@ static fw_json_value *give_order(const fw_record_plan *plan, fw_error *err) {
     fw_json_text(json, "agent", plan->agent);
     if (options->pid)
         fw_json_count(json, "pid", options->pid);
-    else
+    if (options->process_name)
         fw_json_text(json, "process", options->process_name);
+    if (options->system)
+        fw_json_bool(json, "system", true);
+    if (options->sample_hz)
+        fw_json_count(json, "sample_hz", options->sample_hz);
     if (options->duration_ns)
         fw_json_int(json, "duration_ns", options->duration_ns);
     if (options->frames)

@@ -32,7 +32,7 @@ static bool record(const fw_record_plan *plan, fw_draft *file, fw_disk_queue *qu
     if (!fw_draft_keep(file, status.name, err))
         fw_recorder_stop(recorder);
     else if (!plan->options.command && !plan->options.duration_ns && !plan->options.frames)
-        fw_log("recording %s (pid %u) to %s; Ctrl-C stops and saves", status.name, status.pid,
+        fw_log("recording %s to %s; Ctrl-C stops and saves", fw_recorder_subject(&status).text,
                file->path);
     follow(plan, recorder, queue, &status);
     fw_recorder_free(recorder);

@@ -12,6 +12,7 @@ enum {
     FW_MAX_STACK_FRAMES = 512,
     FW_MAX_ATTACHMENT_BYTES = 16 << 20,
     FW_MAX_FRAME_SETS = 1024,
+    FW_MAX_SAMPLE_HZ = 20000,
 };
 
 /* Times stay within this of zero (146 years), so the difference of two never overflows. */

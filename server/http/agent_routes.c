@@ -101,8 +101,8 @@ static bool get_number(const fw_json_value *body, const char *key, int64_t max, 
 }
 
 static bool check_keys(const fw_json_value *body, fw_error *err) {
-    static const char *const keys[] = {"agent",  "pid",      "process",  "duration_ns",
-                                       "frames", "lossless", "no_kernel"};
+    static const char *const keys[] = {"agent",    "pid",       "process", "duration_ns", "frames",
+                                       "lossless", "no_kernel", "system",  "sample_hz"};
     for (size_t i = 0; i < fw_json_length(body); i++) {
         bool known = false;
         for (size_t j = 0; j < FW_COUNT(keys); j++)
@@ -115,12 +115,13 @@ static bool check_keys(const fw_json_value *body, fw_error *err) {
 }
 
 static bool read_order(const fw_json_value *body, Fw__Order *order, fw_error *err) {
-    int64_t pid, frames;
+    int64_t pid, frames, sample_hz;
     if (!*fw_json_get_text(body, "agent"))
         return fw_fail(err, "the body must be an object that names an `agent`");
     if (!check_keys(body, err) || !get_number(body, "pid", INT32_MAX, &pid, err) ||
         !get_number(body, "duration_ns", FW_MAX_TIME_NS, &order->duration_ns, err) ||
-        !get_number(body, "frames", INT64_MAX, &frames, err))
+        !get_number(body, "frames", INT64_MAX, &frames, err) ||
+        !get_number(body, "sample_hz", FW_MAX_SAMPLE_HZ, &sample_hz, err))
         return false;
     order->recording = fw_recording_id_new();
     order->pid = (uint64_t)pid;
@@ -128,7 +129,11 @@ static bool read_order(const fw_json_value *body, Fw__Order *order, fw_error *er
     order->process_name = (char *)fw_json_get_text(body, "process");
     order->lossless = fw_json_get_bool(body, "lossless");
     order->no_kernel = fw_json_get_bool(body, "no_kernel");
-    return !order->pid != !*order->process_name || fw_fail(err, "give either `pid` or `process`");
+    order->system = fw_json_get_bool(body, "system");
+    order->sample_hz = (uint32_t)sample_hz;
+    int games = (order->pid != 0) + (*order->process_name != 0);
+    return games == 1 || (!games && order->system) ||
+           fw_fail(err, "give either `pid` or `process`, or `system`");
 }
 
 void fw_post_session(fw_exchange *exchange) {

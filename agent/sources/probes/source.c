@@ -70,5 +70,13 @@ static void close_source(void *context) {
     free(context);
 }
 
-const fw_source fw_probes_source = {"probes",    available, open_source,   add_target,  scan,
-                                    poll_source, stop,      remove_target, close_source};
+const fw_source fw_probes_source = {.name = "probes",
+                                    .gives = "Frames of a game without the SDK",
+                                    .available = available,
+                                    .open = open_source,
+                                    .add_target = add_target,
+                                    .scan = scan,
+                                    .poll = poll_source,
+                                    .stop = stop,
+                                    .remove_target = remove_target,
+                                    .close = close_source};

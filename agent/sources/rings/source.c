@@ -205,5 +205,12 @@ static void close_source(void *context) {
     free(source);
 }
 
-const fw_source fw_rings_source = {"sdk",       NULL, open_source,   add_target,  scan,
-                                   poll_source, stop, remove_target, close_source};
+const fw_source fw_rings_source = {.name = "sdk",
+                                   .gives = "Zones, frames and counters of a game with the SDK",
+                                   .open = open_source,
+                                   .add_target = add_target,
+                                   .scan = scan,
+                                   .poll = poll_source,
+                                   .stop = stop,
+                                   .remove_target = remove_target,
+                                   .close = close_source};

@@ -149,6 +149,7 @@ static void close_source(void *context) {
 }
 
 const fw_source fw_threads_source = {.name = "threads",
+                                     .gives = "Threads, their names and CPU time",
                                      .open = open_source,
                                      .add_target = add_target,
                                      .scan = scan,
