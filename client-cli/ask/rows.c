@@ -3,11 +3,8 @@
 #include "base/log.h"
 #include "base/text.h"
 
-bool fw_show_rows(const fw_question *question, const fw_column *columns, const char *if_empty,
-                  fw_error *err) {
-    fw_json_value *rows = fw_ask(question, err);
-    if (!rows)
-        return false;
+void fw_print_rows(const fw_question *question, const fw_column *columns, const char *if_empty,
+                   const fw_json_value *rows) {
     const fw_query_options *options = &question->options;
     if (fw_json_length(rows))
         fw_print_table(columns, rows);
@@ -15,6 +12,14 @@ bool fw_show_rows(const fw_question *question, const fw_column *columns, const c
         fw_log("nothing matches: widen or drop --name, --thread, --from and --to");
     else
         fw_log("%s", if_empty);
+}
+
+bool fw_show_rows(const fw_question *question, const fw_column *columns, const char *if_empty,
+                  fw_error *err) {
+    fw_json_value *rows = fw_ask(question, err);
+    if (!rows)
+        return false;
+    fw_print_rows(question, columns, if_empty, rows);
     fw_json_release(rows);
     return true;
 }

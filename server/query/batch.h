@@ -7,6 +7,7 @@ typedef struct {
     uint32_t kinds; /* 1 << each fw_item_kind. */
     int64_t from_ns, to_ns;
     const bool *descriptions; /* The spans to keep, by number; NULL for all. */
+    uint32_t tracks;          /* For fw_track_is_among(): the blocks to read. */
 } fw_item_filter;
 
 /* Scratch space that the batches of one query share. Zero all but the first two to start. */

@@ -67,8 +67,10 @@ static bool could_hold_items(const fw_event_order *order, const fw_stream *strea
         return false;
     if (entry->level || !(entry->kinds & FW_HAS_BLOCKS))
         return true;
-    bool is_gpu = fw_track_of(&stream->ids, entry->track)->kind == FW_TRACK_GPU_QUEUE;
-    return (is_gpu || order->maker.filter.kinds != 1U << FW_ITEM_GPU) &&
+    const fw_item_filter *filter = &order->maker.filter;
+    uint32_t tracks =
+        filter->kinds == 1U << FW_ITEM_GPU ? 1U << FW_TRACK_GPU_QUEUE : filter->tracks;
+    return fw_track_is_among(fw_track_of(&stream->ids, entry->track), tracks) &&
            fw_query_keeps_track(order->context, stream, entry->track);
 }
 

@@ -199,7 +199,7 @@ static bool load_frames(loading *load, fw_error *err) {
 bool fw_frame_list_load(fw_frame_list *list, fw_query_context *context, fw_error *err) {
     *list = (fw_frame_list){.fd = -1};
     loading load = {list, context};
-    fw_gap_map_load(&load.gaps, context->capture);
+    fw_gap_map_load(&load.gaps, context->capture, FW_ANY_TRACK);
     bool ok = load_frames(&load, err);
     for (const fw_frame *frame; (frame = fw_hitch_drain(&load.finder));)
         append(list, frame);

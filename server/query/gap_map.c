@@ -6,6 +6,7 @@ enum { MAX_STRETCHES = 1 << 17 };
 
 typedef struct {
     fw_gap_map *map;
+    uint32_t tracks;
     const fw_stream *stream;
     int64_t tolerance_ns;
 } loading;
@@ -28,6 +29,8 @@ static void join(fw_gap_map *map, int64_t tolerance_ns) {
 
 static void add_gap(void *context, const fw_gap *gap) {
     loading *load = context;
+    if (gap->track && !fw_track_is_among(fw_track_of(&load->stream->ids, gap->track), load->tracks))
+        return;
     FW_PUSH(*load->map, (fw_stretch){fw_capture_time(load->stream, gap->begin_ns),
                                      fw_capture_time(load->stream, gap->end_ns)});
     if (load->map->count < MAX_STRETCHES)
@@ -39,9 +42,9 @@ static void add_gap(void *context, const fw_gap *gap) {
     }
 }
 
-void fw_gap_map_load(fw_gap_map *map, fw_capture *capture) {
+void fw_gap_map_load(fw_gap_map *map, fw_capture *capture, uint32_t tracks) {
     *map = (fw_gap_map){0};
-    loading load = {map};
+    loading load = {map, tracks};
     fw_walk walk = {0};
     for (size_t i = 0; i < capture->streams.count; i++) {
         load.stream = &capture->streams.items[i];
@@ -53,14 +56,23 @@ void fw_gap_map_load(fw_gap_map *map, fw_capture *capture) {
     join(map, 0);
 }
 
-bool fw_gap_map_touches(const fw_gap_map *map, int64_t from_ns, int64_t to_ns) {
+void fw_gap_map_add(fw_gap_map *map, int64_t begin_ns, int64_t end_ns) {
+    FW_PUSH(*map, (fw_stretch){begin_ns, end_ns});
+    join(map, 0);
+}
+
+int64_t fw_gap_map_next(const fw_gap_map *map, int64_t time_ns) {
     size_t low = 0;
     for (size_t high = map->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (map->items[middle].end_ns < from_ns)
+        if (map->items[middle].end_ns <= time_ns)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < map->count && map->items[low].begin_ns < to_ns;
+    return low < map->count ? map->items[low].begin_ns : INT64_MAX;
+}
+
+bool fw_gap_map_touches(const fw_gap_map *map, int64_t from_ns, int64_t to_ns) {
+    return fw_gap_map_next(map, fw_time_clamp(from_ns) - 1) < to_ns;
 }

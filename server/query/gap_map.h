@@ -10,5 +10,10 @@ typedef struct {
 /* In order and apart. Free `items`. */
 typedef FW_ARRAY(fw_stretch) fw_gap_map;
 
-void fw_gap_map_load(fw_gap_map *map, fw_capture *capture);
+/* With the gaps of these kinds of track (see fw_track_is_among()), and those of no one track. */
+void fw_gap_map_load(fw_gap_map *map, fw_capture *capture, uint32_t tracks);
+/* For damage that is met while reading. */
+void fw_gap_map_add(fw_gap_map *map, int64_t begin_ns, int64_t end_ns);
+/* The beginning of the first gap that ends after this time; INT64_MAX if there is none. */
+int64_t fw_gap_map_next(const fw_gap_map *map, int64_t time_ns);
 bool fw_gap_map_touches(const fw_gap_map *map, int64_t from_ns, int64_t to_ns);

@@ -50,7 +50,7 @@ typedef struct {
     bool (*run)(fw_query_context *context, fw_error *err);
 } fw_query;
 
-/* NULL if there is none of that name: info, threads, board, frames, stats, events. */
+/* NULL if there is none of that name. */
 const fw_query *fw_query_find(const char *name);
 
 /* Fails if the query has no such parameter or the value is bad. A switch takes NULL, "" or "1". */

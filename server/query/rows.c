@@ -135,6 +135,13 @@ void fw_row_null(fw_rows *rows, const char *key) {
         fw_json_null(rows->json, key);
 }
 
+void fw_row_count_if(fw_rows *rows, const char *key, bool is_known, uint64_t value) {
+    if (is_known)
+        fw_row_count(rows, key, value);
+    else
+        fw_row_null(rows, key);
+}
+
 fw_json *fw_row_nest(fw_rows *rows, const char *key, bool is_array) {
     if (!rows->json && !rows->cell_json)
         rows->cell_json = fw_json_new(&rows->cell);

@@ -32,6 +32,8 @@ void fw_row_count(fw_rows *rows, const char *key, uint64_t value);
 void fw_row_double(fw_rows *rows, const char *key, double value);
 void fw_row_bool(fw_rows *rows, const char *key, bool value);
 void fw_row_null(fw_rows *rows, const char *key);
+/* Null unless it is known. */
+void fw_row_count_if(fw_rows *rows, const char *key, bool is_known, uint64_t value);
 
 /* A value that is an object or an array, which CSV has as JSON text in one cell. Write its
  * members to the result, then end it with the same key. */

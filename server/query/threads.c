@@ -1,3 +1,4 @@
+#include "query/thread_states.h"
 #include "query/totals.h"
 
 static bool is_listed(const fw_query_context *context, const fw_thread_row *thread,
@@ -11,7 +12,7 @@ static bool is_listed(const fw_query_context *context, const fw_thread_row *thre
 }
 
 static void write_row(fw_query_context *context, const fw_thread_row *thread,
-                      const fw_thread_stats *stats) {
+                      const fw_thread_stats *stats, const fw_thread_states *states) {
     fw_rows *rows = &context->rows;
     /* Switches miss what a thread ran while they were lost or not allowed. */
     uint64_t counted_ns = fw_query_has_range(context) ? 0 : thread->cpu_ns;
@@ -27,6 +28,7 @@ static void write_row(fw_query_context *context, const fw_thread_row *thread,
         fw_row_null(rows, "end_ns");
     else
         fw_row_int(rows, "end_ns", thread->last_ns);
+    fw_thread_states_write(states, thread, rows);
     fw_row_end(rows);
 }
 
@@ -41,12 +43,17 @@ static int by_process_and_tid(const void *first, const void *second) {
 }
 
 static bool run(fw_query_context *context, fw_error *err) {
-    static const char *const columns[] = {"pid",    "tid",      "process", "name", "zones",
-                                          "cpu_ns", "start_ns", "end_ns",  NULL};
+    static const char *const columns[] = {"pid",      "tid",    "process",
+                                          "name",     "zones",  "cpu_ns",
+                                          "start_ns", "end_ns", FW_THREAD_STATE_COLUMNS,
+                                          NULL};
     (void)err;
     const fw_tables *tables = &context->capture->tables;
     fw_summary totals = {0};
     fw_query_totals(context, &totals);
+    fw_thread_states states = {0};
+    if (!context->options->summary)
+        fw_thread_states_load(&states, context);
     FW_ARRAY(const fw_thread_row *) found = {0};
     for (size_t i = 1; i < tables->threads.count; i++)
         if (is_listed(context, tables->threads.items[i], fw_summary_thread(&totals, (uint32_t)i)))
@@ -55,13 +62,18 @@ static bool run(fw_query_context *context, fw_error *err) {
     fw_rows_list(fw_query_begin(context, columns), NULL);
     for (size_t i = 0; i < found.count && fw_query_flush(context); i++)
         write_row(context, found.items[i],
-                  fw_summary_thread(&totals, (uint32_t)found.items[i]->number));
+                  fw_summary_thread(&totals, (uint32_t)found.items[i]->number), &states);
     fw_rows_end(&context->rows);
     free(found.items);
+    fw_thread_states_free(&states);
     fw_summary_free(&totals);
     return true;
 }
 
-static const fw_query_parameter *const parameters[] = {
-    &fw_from_parameter, &fw_to_parameter, &fw_thread_parameter, &fw_all_parameter, NULL};
+static const fw_query_parameter summary_parameter = {
+    "summary", NULL, "leave out scheduling, for which every switch is read", FW_PARAMETER_SWITCH,
+    FW_OPTION(summary)};
+static const fw_query_parameter *const parameters[] = {&fw_from_parameter,   &fw_to_parameter,
+                                                       &fw_thread_parameter, &fw_all_parameter,
+                                                       &summary_parameter,   NULL};
 const fw_query fw_threads_query = {"threads", parameters, false, run};

@@ -35,12 +35,7 @@ static inline void add_zone(fw_summary *summary, size_t key, uint64_t duration_n
     fw_zone_stats *stats = key < summary->zones.count ? summary->zones.items[key] : NULL;
     if (!stats)
         stats = fw_summary_zone(summary, key);
-    stats->count++;
-    stats->total_ns += duration_ns;
-    stats->self_ns += self_ns;
-    stats->min_ns = FW_MIN(stats->min_ns, duration_ns);
-    stats->max_ns = FW_MAX(stats->max_ns, duration_ns);
-    fw_histogram_add(&stats->histogram, fw_bucket_of(duration_ns), 1);
+    fw_zone_stats_add(stats, duration_ns, self_ns);
 }
 
 static bool keeps_thread(const fw_span_filter *filter, uint32_t thread) {
@@ -140,8 +135,13 @@ static void add_event(fw_summary *summary, const fw_block *block, const fw_event
         add_zone(summary, fw_zone_key(event->description, on_gpu), duration_ns, duration_ns);
         if (thread && !on_gpu)
             fw_summary_thread(summary, thread)->zones++;
-    } else if (event->kind == FW_EVENT_SWITCH && thread) {
-        fw_summary_thread(summary, thread)->cpu_ns += duration_ns;
+    } else if (event->kind == FW_EVENT_SWITCH) {
+        if (thread)
+            fw_summary_thread(summary, thread)->cpu_ns += duration_ns;
+        if (event->other_thread)
+            fw_summary_thread(summary, event->other_thread);
+    } else if (event->kind == FW_EVENT_WAKEUP && thread) {
+        fw_summary_thread(summary, thread);
     }
 }
 

@@ -16,7 +16,9 @@ typedef struct {
 
 typedef struct {
     FW_ARRAY(fw_zone_stats *) zones; /* By fw_zone_key(); NULL where there is none. */
-    fw_map threads;                  /* Of fw_thread_stats, by thread id. */
+    /* Of fw_thread_stats, by thread id. A thread that was switched or woken has an entry, even one
+     * of zeros, so that a search for its last state can pass over the other pages. */
+    fw_map threads;
 } fw_summary;
 
 static inline size_t fw_zone_key(uint32_t description, bool on_gpu) {
@@ -64,6 +66,16 @@ fw_thread_stats *fw_summary_thread(fw_summary *summary, uint32_t thread);
 void fw_summary_add_block(fw_summary *summary, const fw_block *block, const fw_span_filter *filter,
                           fw_block_facts *facts);
 void fw_summary_merge(fw_summary *into, const fw_summary *from);
+
+/* `min_ns` starts as UINT64_MAX. */
+static inline void fw_zone_stats_add(fw_zone_stats *stats, uint64_t duration_ns, uint64_t self_ns) {
+    stats->count++;
+    stats->total_ns += duration_ns;
+    stats->self_ns += self_ns;
+    stats->min_ns = FW_MIN(stats->min_ns, duration_ns);
+    stats->max_ns = FW_MAX(stats->max_ns, duration_ns);
+    fw_histogram_add(&stats->histogram, fw_bucket_of(duration_ns), 1);
+}
 
 void fw_zone_stats_merge(fw_zone_stats *into, const fw_zone_stats *from);
 uint64_t fw_zone_percentile(const fw_zone_stats *stats, unsigned percent);

@@ -34,6 +34,13 @@ typedef struct {
     uint32_t process, thread, priority; /* Ids of its stream. */
 } fw_track_row;
 
+enum { FW_ANY_TRACK = 0 };
+
+/* `kinds` has 1 << each kind, or is FW_ANY_TRACK. A later release's kind may be any number. */
+static inline bool fw_track_is_among(const fw_track_row *track, uint32_t kinds) {
+    return kinds == FW_ANY_TRACK || ((uint32_t)track->kind < 32 && (kinds >> track->kind & 1));
+}
+
 typedef struct {
     char *function, *module, *build_id;
     uint64_t offset;

@@ -7,6 +7,7 @@ import {
   assertCounted,
   bin,
   events,
+  framewake,
   NOBODY,
   needs,
   query,
@@ -70,10 +71,31 @@ test("switches and wake-ups say who ran and who woke whom, on the zones' clock",
   assert.equal((await query("info", file)).lost.events, 0);
 });
 
+test("threads says what each thread waited for, and who woke it", async (t) => {
+  if (!needs(t, "tracefs")) return;
+  const { file } = await record(t, ["--", ...pingPong]);
+  const threads = await query("threads", file);
+  const [main, answerer] = ["Main", "Answerer"].map((name) =>
+    threads.find((row) => row.name === name),
+  );
+  const wakeups = (thread, wanted) => thread.woken_by.find(wanted)?.count ?? 0;
+  assert.ok(wakeups(main, (by) => by.kind === "interrupt") >= 90, JSON.stringify(main));
+  assert.ok(wakeups(answerer, (by) => by.tid === main.tid) >= 50, JSON.stringify(answerer));
+  assert.ok(main.running_ns >= 280e6 && main.running_ns < 600e6, `${main.running_ns}`);
+  assert.ok(answerer.sleeping_ns > answerer.running_ns && answerer.waiting_ns > 0);
+
+  const { stdout } = await framewake(["threads", file, "--thread", "Answerer"]);
+  assert.match(stdout, /^Thread +Tid +Running +CPU wait +Sleeping +I\/O .*\nAnswerer .*% Main$/m);
+  assert.match(stdout, /^Answerer \(\d+\) was woken by\n.*\nMain +\d+ +scenes +\d+/m);
+});
+
 test("--no-kernel has no switches, and still has CPU time", async (t) => {
   const { file } = await record(t, ["--no-kernel", "--", ...pingPong]);
   assert.equal((await query("info", file)).counts.switches, 0);
-  assertCpuTime(await query("threads", file));
+  const threads = await query("threads", file);
+  assertCpuTime(threads);
+  assert.equal(threads[0].sleeping_ns, null);
+  assert.match((await framewake(["threads", file])).stdout, /Scheduling is not known/);
 });
 
 test("short threads are the same threads to the kernel and to the SDK", async (t) => {

@@ -12,6 +12,21 @@ static void seed_from(char **argv, const fw_sketch *sketch) {
     fw_buffer_free(&bytes);
 }
 
+static void add_kernel_events(fw_sketch *sketch, int64_t ns) {
+    uint32_t cpu = fw_sketch_track(sketch, FW_TRACK_CPU, "CPU 0");
+    fw_sink_event(sketch->sink, cpu, &(fw_event){FW_EVENT_WAKEUP, ns - 5, .thread = 1});
+    fw_sink_event(sketch->sink, cpu, &(fw_event){FW_EVENT_SWITCH, ns, .other_thread = 1});
+    fw_sink_event(sketch->sink, cpu,
+                  &(fw_event){FW_EVENT_SWITCH, ns + 30, .thread = 1, .state = FW_STATE_SLEEPING,
+                              .duration_ns = 30});
+    fw_sink_event(sketch->sink, fw_sketch_track(sketch, FW_TRACK_GPU_QUEUE, "gfx"),
+                  &(fw_event){FW_EVENT_SPAN, ns + 40, fw_sketch_name(sketch, "Step"), .thread = 1,
+                              .duration_ns = 40, .submit_lead_ns = 9, .queue_lead_ns = 3});
+    fw_sink_event(
+        sketch->sink, fw_sketch_track(sketch, FW_TRACK_DISPLAY, "Display 0"),
+        &(fw_event){FW_EVENT_INSTANT, ns * 10000, .value = {FW_VALUE_INT, .integer = ns / 100}});
+}
+
 int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
     fw_sketch sketch;
     fw_sketch_open(&sketch);
@@ -21,6 +36,7 @@ int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
         fw_sketch_zone(&sketch, thread, ns, ns + 10, "Step");
         fw_sketch_tag(&sketch, thread, ns + 20, "key", ns);
         fw_sketch_frame(&sketch, fw_sketch_track(&sketch, FW_TRACK_FRAMES, "Main"), ns - 100, ns);
+        add_kernel_events(&sketch, ns);
         fw_sink_gap(sketch.sink, &(fw_gap){thread, ns, ns + 5, 1, "lost"});
         fw_sketch_flush(&sketch, ns + 50);
     }
@@ -60,6 +76,9 @@ static bool discard(void *context, const void *bytes, size_t size) {
 static void read_every_way(int fd, fw_capture *capture) {
     static const char *const requests[] = {"info",
                                            "threads all",
+                                           "threads csv from=105ns to=250ns",
+                                           "gpu",
+                                           "gpu csv from=105ns",
                                            "board csv",
                                            "stats",
                                            "stats from=105ns to=250ns thread=Main",

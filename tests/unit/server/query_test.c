@@ -114,7 +114,10 @@ FW_TEST(switches_give_cpu_time_and_gpu_work_is_apart) {
                               .thread = thread, .duration_ns = 40, .submit_lead_ns = 15});
     fw_sketch_finish(&sketch, 90);
     assert_answer(&sketch, "threads csv",
-                  "pid,tid,process,name,zones,cpu_ns,start_ns,end_ns\n100,7,game,Main,0,30,0,\n");
+                  "pid,tid,process,name,zones,cpu_ns,start_ns,end_ns,running_ns,waiting_ns,"
+                  "sleeping_ns,io_ns,stopped_ns,unknown_ns,preempted_ns,longest_wait_ns,wakeups,"
+                  "preemptions,woken_by,preempted_by\n100,7,game,Main,0,30,0,,30,,0,,,10,50,,,1,,"
+                  "\"[{\"\"kind\"\":\"\"unknown\"\",\"\"count\"\":1,\"\"wait_ns\"\":50}]\"\n");
     assert_answer(&sketch, "events kind=gpu thread=main name=shad",
                   "{\"kind\":\"gpu\",\"track\":\"gfx\",\"pid\":100,\"tid\":7,\"name\":\"Shadows\","
                   "\"start_ns\":50,\"duration_ns\":40,\"depth\":0,\"submit_ns\":35}\n");
