@@ -15,5 +15,6 @@ typedef struct {
     bool lossless;
     bool no_kernel;
     uint32_t sample_hz;
+    bool kill;             /* End a command, and what it started, with the recording. */
     uint64_t buffer_bytes; /* For a command's SDK. */
 } fw_record_options;

@@ -108,7 +108,31 @@ static bool wait_until(fw_recorder *recorder, int64_t time_ns) {
     return watched[0].revents != 0;
 }
 
-/* Returns whether the game has exited; if it has not, `reason` is set. */
+/* The leading process has exited. Returns whether another carries the recording on. */
+static bool pass_lead(fw_recorder *recorder, fw_error *reason) {
+    fw_recorder_status *game = &recorder->status;
+    /* A source must have seen all that the leader did, to know whether it was the game. */
+    poll_sources(recorder, true);
+    fw_error_set(reason, "the game exited");
+    if (game->pid == recorder->launch.pid)
+        fw_launch_reap(&recorder->launch, reason);
+    const fw_target *heir = fw_targets_pass_lead(&recorder->targets);
+    fw_process_status status = {0};
+    if (!heir)
+        return false;
+    char name[FW_THREAD_NAME_BYTES] = "";
+    if (fw_process_status_of(heir->pid, &status))
+        fw_process_name(&status, name);
+    fw_board_note(&recorder->scene.board, "%s has exited; recording goes on with %s (pid %u)",
+                  game->name, name, heir->pid);
+    uv_mutex_lock(&recorder->lock);
+    game->pid = heir->pid;
+    FW_TEXT_SET(game->name, name);
+    uv_mutex_unlock(&recorder->lock);
+    return true;
+}
+
+/* Returns whether the game has exited, and sets `reason`. */
 static bool record(fw_recorder *recorder, fw_error *reason) {
     const fw_scene *scene = &recorder->scene;
     const fw_record_options *options = &scene->options;
@@ -118,7 +142,8 @@ static bool record(fw_recorder *recorder, fw_error *reason) {
         bool busy = step(recorder, now_ns);
         if (options->frames && fw_scene_frames(scene) >= options->frames)
             return fw_fail(reason, "it reached its number of frames");
-        if (wait_until(recorder, FW_MIN(now_ns + (busy ? BUSY_POLL_NS : POLL_NS), deadline_ns)))
+        if (wait_until(recorder, FW_MIN(now_ns + (busy ? BUSY_POLL_NS : POLL_NS), deadline_ns)) &&
+            !pass_lead(recorder, reason))
             return true;
         if (recorder->stop_wanted)
             return fw_fail(reason, "it was stopped");
@@ -137,16 +162,16 @@ static int64_t stop_sources(fw_recorder *recorder) {
 static void run(void *context) {
     fw_recorder *recorder = context;
     fw_scene *scene = &recorder->scene;
-    fw_error reason = {"the game exited"};
+    fw_error reason;
     bool exited = record(recorder, &reason);
     int64_t end_ns = stop_sources(recorder);
     fw_sleep_ns(FW_MS); /* For threads that were in the middle of a record. */
     poll_sources(recorder, true);
     fw_targets_close(&recorder->targets, end_ns);
-    if (exited && scene->launched)
-        fw_launch_reap(&recorder->launch, &reason);
     fw_launch_close(&recorder->launch);
     scene->sink->ops->finish(scene->sink, end_ns, reason.message);
+    if (scene->options.kill && !exited)
+        fw_targets_kill(&recorder->targets);
     publish_status(recorder, end_ns);
     uv_mutex_lock(&recorder->lock);
     recorder->status.done = true;
@@ -188,6 +213,7 @@ static bool begin(fw_recorder *recorder, const fw_record_options *options, fw_er
     const fw_recorder_status *game = &recorder->status;
     if (!choose_game(recorder, options, err))
         return false;
+    fw_host_allow_many_files();
     /* Sources can take a while to open, and that time is not part of the recording. */
     for (size_t i = 0; i < FW_SOURCES; i++)
         recorder->targets.sources[i] = fw_sources[i]->open(scene);
@@ -197,7 +223,7 @@ static bool begin(fw_recorder *recorder, const fw_record_options *options, fw_er
     scene->sink->ops->start(scene->sink,
                             &(fw_stream_info){host.name, host.os, "framewake", game->name,
                                               host.cpus, scene->origin_ns, fw_unix_ns()});
-    if (game->pid && !fw_targets_add(&recorder->targets, game->pid, game->name, err))
+    if (game->pid && !fw_targets_begin(&recorder->targets, game->pid, game->name, err))
         return false;
     FW_EACH_SOURCE(&recorder->targets, start, i) {
         fw_sources[i]->start(recorder->targets.sources[i]);
@@ -220,7 +246,7 @@ fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_record
     recorder->encoder = fw_encoder_new(output->stream, wire);
     fw_scene_init(&recorder->scene, fw_encoder_sink(recorder->encoder), options);
     recorder->scene.board.on_notice = show_notice;
-    recorder->targets.scene = &recorder->scene;
+    recorder->targets = (fw_targets){&recorder->scene, &recorder->launch};
     uv_mutex_init(&recorder->lock);
     if (begin(recorder, options, err))
         return recorder;
@@ -254,6 +280,7 @@ void fw_recorder_free(fw_recorder *recorder) {
     fw_recorder_stop(recorder);
     if (recorder->has_thread)
         uv_thread_join(&recorder->thread);
+    fw_targets_free(&recorder->targets);
     fw_scene_free(&recorder->scene);
     fw_encoder_free(recorder->encoder);
     uv_mutex_destroy(&recorder->lock);

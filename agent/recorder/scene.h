@@ -9,6 +9,7 @@ typedef struct {
     uint32_t pid;
     uint32_t process; /* Its id in the thread table. */
     bool is_new;      /* It began after the recording did. */
+    bool is_game;     /* It has the SDK, or has shown a frame. */
     bool has_sdk_frames;
 } fw_target;
 

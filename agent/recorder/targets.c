@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "base/system.h"
 
@@ -15,14 +16,14 @@ static uint32_t name_process(fw_scene *scene, uint32_t pid, const char *name) {
                           &(fw_process_def){.pid = pid, .name = name, .first_ns = fw_host_ns()});
 }
 
-bool fw_targets_add(fw_targets *targets, uint32_t pid, const char *name, fw_error *err) {
+static bool add(fw_targets *targets, uint32_t pid, const char *name, bool is_new, fw_error *err) {
     fw_scene *scene = targets->scene;
     int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     if (pidfd < 0)
         return fw_fail(err, "cannot watch process %u: %s%s", pid, strerror(errno),
                        errno == ENOSYS ? "; framewake needs Linux 5.3 or later" : "");
     fw_tracked *tracked = fw_alloc(sizeof *tracked);
-    *tracked = (fw_tracked){{pid, name_process(scene, pid, name), scene->launched}, pidfd};
+    *tracked = (fw_tracked){{pid, name_process(scene, pid, name), is_new}, pidfd};
     FW_PUSH(targets->tracked, tracked);
     FW_EACH_SOURCE(targets, add_target, i) {
         if (!fw_sources[i]->add_target(targets->sources[i], &tracked->target, err))
@@ -38,41 +39,68 @@ static bool is_tracked(const fw_targets *targets, uint32_t pid) {
     return false;
 }
 
-static void add_if_child(fw_targets *targets, uint32_t pid) {
-    fw_process_status status;
-    if (is_tracked(targets, pid) || !fw_process_status_of(pid, &status) || status.is_zombie ||
-        !is_tracked(targets, status.parent))
-        return;
+static bool is_descendant(const fw_targets *targets, const fw_process_status *status) {
+    return is_tracked(targets, status->parent) ||
+           (status->start_ticks >= targets->first_start_ticks &&
+            fw_launch_started(targets->launch, status->pid));
+}
+
+/* Returns whether it was added. */
+static bool add_if_descendant(fw_targets *targets, const fw_process_status *status, bool is_new) {
+    if (is_tracked(targets, status->pid) || !is_descendant(targets, status))
+        return false;
     if (targets->tracked.count == MAX_TARGETS) {
         fw_board_warn(&targets->scene->board,
                       "more than %d processes at once: later ones have no zones or frames",
                       MAX_TARGETS);
-        return;
+        return false;
     }
     char name[FW_THREAD_NAME_BYTES];
-    fw_process_name(&status, name);
+    fw_process_name(status, name);
     fw_error err;
-    if (!fw_targets_add(targets, pid, name, &err) && is_tracked(targets, pid))
+    if (!add(targets, status->pid, name, is_new, &err) && is_tracked(targets, status->pid))
         fw_board_warn(&targets->scene->board, "%s", err.message);
+    return is_tracked(targets, status->pid);
 }
 
 /* Only pids that are new since the last scan are looked at, so a scan costs one listing. */
-static void add_new_descendants(fw_targets *targets) {
+static void add_descendants(fw_targets *targets, bool are_new) {
+    FW_ARRAY(fw_process_status) unseen = {0};
     fw_map seen = {0};
+    uint32_t self = (uint32_t)uv_os_getpid(); /* It may be a descendant too. */
     fw_list_pids(&targets->pids);
     for (size_t i = 0; i < targets->pids.count; i++) {
         uint32_t pid = targets->pids.items[i];
-        if (!fw_map_number(&targets->seen_pids, pid))
-            add_if_child(targets, pid);
+        fw_process_status status;
+        if (pid != self && !fw_map_number(&targets->seen_pids, pid) &&
+            fw_process_status_of(pid, &status) && !status.is_zombie)
+            FW_PUSH(unseen, status);
         fw_map_set_number(&seen, pid, 1);
     }
     fw_map_free(&targets->seen_pids);
     targets->seen_pids = seen;
+    /* Once pids have wrapped, a child can come before its parent. */
+    for (bool added = true; added;) {
+        added = false;
+        for (size_t i = 0; i < unseen.count; i++)
+            added |= add_if_descendant(targets, &unseen.items[i], are_new);
+    }
+    free(unseen.items);
+}
+
+bool fw_targets_begin(fw_targets *targets, uint32_t pid, const char *name, fw_error *err) {
+    fw_process_status status = {0};
+    fw_process_status_of(pid, &status);
+    targets->first_start_ticks = status.start_ticks;
+    if (!add(targets, pid, name, targets->scene->launched, err))
+        return false;
+    add_descendants(targets, false);
+    return true;
 }
 
 void fw_targets_scan(fw_targets *targets) {
-    if (targets->scene->launched)
-        add_new_descendants(targets);
+    if (targets->tracked.count)
+        add_descendants(targets, true);
     for (size_t i = 0; i < targets->tracked.count; i++) {
         fw_tracked *tracked = targets->tracked.items[i];
         fw_process_status status;
@@ -84,7 +112,22 @@ void fw_targets_scan(fw_targets *targets) {
                 name_process(targets->scene, status.pid, name);
         }
         tracked->exited = poll(&(struct pollfd){tracked->pidfd, POLLIN}, 1, 0) > 0;
+        targets->has_seen_game |= tracked->target.is_game;
     }
+}
+
+const fw_target *fw_targets_pass_lead(fw_targets *targets) {
+    fw_targets_scan(targets);
+    fw_tracked **all = targets->tracked.items;
+    for (size_t i = 1; i < targets->tracked.count; i++) {
+        fw_tracked *heir = all[i];
+        if (!heir->exited && (heir->target.is_game || !targets->has_seen_game)) {
+            all[i] = all[0];
+            all[0] = heir;
+            return &heir->target;
+        }
+    }
+    return NULL;
 }
 
 static void remove_target(fw_targets *targets, fw_tracked *tracked, int64_t time_ns) {
@@ -92,6 +135,9 @@ static void remove_target(fw_targets *targets, fw_tracked *tracked, int64_t time
         fw_sources[i]->remove_target(targets->sources[i], &tracked->target, time_ns);
     }
     fw_process_forget(&targets->scene->threads, tracked->target.pid);
+}
+
+static void release(fw_tracked *tracked) {
     close(tracked->pidfd);
     free(tracked);
 }
@@ -100,10 +146,12 @@ void fw_targets_remove_exited(fw_targets *targets, int64_t time_ns) {
     size_t kept = FW_MIN(targets->tracked.count, 1);
     for (size_t i = 1; i < targets->tracked.count; i++) {
         fw_tracked *tracked = targets->tracked.items[i];
-        if (tracked->exited)
+        if (tracked->exited) {
             remove_target(targets, tracked, time_ns);
-        else
+            release(tracked);
+        } else {
             targets->tracked.items[kept++] = tracked;
+        }
     }
     targets->tracked.count = kept;
 }
@@ -114,8 +162,19 @@ void fw_targets_close(fw_targets *targets, int64_t time_ns) {
     FW_EACH_SOURCE(targets, close, i) {
         fw_sources[i]->close(targets->sources[i]);
     }
+}
+
+void fw_targets_kill(const fw_targets *targets) {
+    int pidfds[MAX_TARGETS];
+    for (size_t i = 0; i < targets->tracked.count; i++)
+        pidfds[i] = targets->tracked.items[i]->pidfd;
+    fw_launch_end(targets->launch, pidfds, targets->tracked.count);
+}
+
+void fw_targets_free(fw_targets *targets) {
+    for (size_t i = 0; i < targets->tracked.count; i++)
+        release(targets->tracked.items[i]);
     free(targets->tracked.items);
     free(targets->pids.items);
     fw_map_free(&targets->seen_pids);
-    *targets = (fw_targets){0};
 }

@@ -12,11 +12,14 @@ typedef struct {
 
 /* Fills `obstacle` and returns false. */
 bool fw_obstruct(fw_obstacle *obstacle, const char *cause, const char *cure);
+/* The same, for a perf event that failed to open with this errno. */
+bool fw_obstruct_perf(fw_obstacle *obstacle, int cause);
 
 typedef struct {
     const char *name;
     const char *gives; /* For `doctor`: "Context switches and wake-ups". */
-    /* Whether it could work on this machine, with our privileges. NULL means yes. */
+    /* Whether it could work on this machine, with our privileges. NULL means yes. One that works
+     * only in part fills `obstacle` too. */
     bool (*check)(fw_obstacle *obstacle);
     /* The same without a reason, for a source that has no `check`. */
     bool (*available)(void);

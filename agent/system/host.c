@@ -1,9 +1,12 @@
 #include "system/host.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -13,6 +16,22 @@ void fw_host_describe(fw_host *host) {
     FW_TEXT_SET(host->name, system.nodename);
     snprintf(host->os, sizeof host->os, "%s %s %s", system.sysname, system.release, system.machine);
     host->cpus = (uint32_t)FW_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+long fw_host_setting(const char *name) {
+    char *path = fw_format("/proc/sys/%s", name);
+    fw_buffer text = {0};
+    long value =
+        fw_read_file(AT_FDCWD, path, 32, &text) ? strtol(fw_buffer_text(&text), NULL, 10) : 0;
+    fw_buffer_free(&text);
+    free(path);
+    return value;
+}
+
+void fw_host_allow_many_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static bool id_from(const char *variable, uint64_t *id) {

@@ -12,6 +12,11 @@ typedef struct {
 
 void fw_host_describe(fw_host *host);
 
+/* A number under /proc/sys; 0 if there is no such setting. */
+long fw_host_setting(const char *name);
+/* perf takes a descriptor for each thread and event. A program started later inherits this. */
+void fw_host_allow_many_files(void);
+
 /* True when running as root under sudo, for someone else. */
 bool fw_sudo_caller(uid_t *uid, gid_t *gid);
 /* Under sudo, hands a new file to the caller. */

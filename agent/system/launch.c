@@ -4,17 +4,22 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "system/host.h"
+#include "system/process.h"
 
+#define PATIENCE_NS (3 * FW_SECOND)
 enum { MAX_GROUPS = 1024 };
 
 /* All that the child needs, made before the fork: after it, only system calls are safe. */
@@ -159,6 +164,34 @@ void fw_launch_close(fw_launch *launch) {
         unlink(launch->doorbell_path);
     free(launch->doorbell_path);
     launch->doorbell_path = NULL;
+}
+
+bool fw_launch_started(const fw_launch *launch, uint32_t pid) {
+    if (!launch->doorbell_path)
+        return false;
+    char *entry = fw_format("FRAMEWAKE_WAIT=%s", launch->doorbell_path);
+    bool started = fw_process_has_variable(pid, entry);
+    free(entry);
+    return started;
+}
+
+static bool exits_by(int pidfd, int64_t deadline_ns) {
+    for (int64_t left_ms; (left_ms = (deadline_ns - fw_host_ns()) / FW_MS) > 0;)
+        if (poll(&(struct pollfd){pidfd, POLLIN}, 1, (int)left_ms) > 0)
+            return true;
+    return false;
+}
+
+void fw_launch_end(const fw_launch *launch, const int *pidfds, size_t count) {
+    static const int signals[] = {SIGTERM, SIGKILL};
+    for (size_t round = 0, ended = 0; round < FW_COUNT(signals); round++) {
+        for (size_t i = ended; i < count; i++)
+            syscall(SYS_pidfd_send_signal, pidfds[i], signals[round], NULL, 0);
+        int64_t deadline_ns = fw_host_ns() + PATIENCE_NS;
+        while (ended < count && exits_by(pidfds[ended], deadline_ns))
+            ended++;
+    }
+    waitpid((pid_t)launch->pid, NULL, WNOHANG);
 }
 
 void fw_launch_answer_doorbell(const fw_launch *launch) {

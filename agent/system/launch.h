@@ -1,5 +1,6 @@
 /* Starting a game in two steps, so that sources can attach before its first instruction. */
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -19,6 +20,11 @@ bool fw_launch_prepare(fw_launch *launch, char *const *command, uint64_t buffer_
 bool fw_launch_go(fw_launch *launch, const char *program, fw_error *err);
 /* A child that was never let go exits; one that was is left alone. */
 void fw_launch_close(fw_launch *launch);
+
+/* Whether this process came of the command, though its parent may have exited since. */
+bool fw_launch_started(const fw_launch *launch, uint32_t pid);
+/* Asks the processes of these pidfds to end, and after three seconds makes them. */
+void fw_launch_end(const fw_launch *launch, const int *pidfds, size_t count);
 
 void fw_launch_answer_doorbell(const fw_launch *launch);
 /* For a child that has exited: reaps it, and says how it ended. */

@@ -1,5 +1,6 @@
 #include "system/process.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
@@ -14,6 +15,7 @@
 #include "sdk/region.h"
 
 enum { PATH_BYTES = 96, COMM_LENGTH = 15, KERNEL_THREAD_FLAG = 0x00200000, MAX_LISTED = 8 };
+enum { MAX_ANCESTORS = 64 };
 
 bool fw_proc_read(uint32_t pid, const char *name, fw_buffer *out) {
     char path[PATH_BYTES];
@@ -103,6 +105,32 @@ uint32_t fw_inner_tid(uint32_t tid) {
     return inner;
 }
 
+bool fw_process_has_variable(uint32_t pid, const char *entry) {
+    fw_buffer all = {0};
+    bool has = fw_proc_read(pid, "environ", &all) && all.size &&
+               memmem(all.data, all.size, entry, strlen(entry) + 1);
+    fw_buffer_free(&all);
+    return has;
+}
+
+bool fw_process_owner_of(uint32_t pid, fw_process_owner *owner) {
+    fw_buffer status = {0};
+    const char *text = fw_proc_read(pid, "status", &status) ? fw_buffer_text(&status) : "";
+    char *user = strstr(text, "\nUid:"), *group = strstr(text, "\nGid:"),
+         *rest = strstr(text, "\nGroups:");
+    bool ok = user && group && rest;
+    if (ok) {
+        *owner = (fw_process_owner){(uid_t)strtoul(strchr(user, ':') + 1, NULL, 10),
+                                    (gid_t)strtoul(strchr(group, ':') + 1, NULL, 10)};
+        rest = strchr(rest, ':') + 1;
+        while (owner->group_count < FW_COUNT(owner->groups) && isdigit(rest[strspn(rest, " \t")]))
+            owner->groups[owner->group_count++] = (gid_t)strtoul(rest, &rest, 10);
+    }
+    fw_buffer_free(&status);
+    errno = ESRCH;
+    return ok;
+}
+
 static void add_if_number(void *list, const char *name) {
     uint64_t number;
     if (fw_parse_count(name, INT32_MAX, &number))
@@ -152,13 +180,25 @@ static bool has_name(uint32_t pid, const char *wanted) {
     return strcmp(name, wanted) == 0 || strcmp(status.comm, wanted) == 0;
 }
 
+/* A launcher script often has its game's name, and its subshells always have its own. */
+static bool has_ancestor_named(uint32_t pid, const char *name) {
+    fw_process_status status;
+    for (int depth = 0; depth < MAX_ANCESTORS && fw_process_status_of(pid, &status); depth++) {
+        pid = status.parent;
+        if (has_name(pid, name))
+            return true;
+    }
+    return false;
+}
+
 bool fw_find_process(const char *name, uint32_t *pid, fw_error *err) {
     fw_id_list pids = {0};
     fw_buffer matches = {0};
     size_t count = 0;
     fw_list_pids(&pids);
     for (size_t i = 0; i < pids.count; i++) {
-        if (!has_name(pids.items[i], program_name(name)))
+        if (!has_name(pids.items[i], program_name(name)) ||
+            has_ancestor_named(pids.items[i], program_name(name)))
             continue;
         *pid = pids.items[i];
         if (count++ < MAX_LISTED)

@@ -1,5 +1,7 @@
 /* The machine's processes and threads, from /proc. */
 #pragma once
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
 #include "model/threads.h"
@@ -31,7 +33,19 @@ bool fw_list_tids(uint32_t pid, fw_id_list *tids);
 /* The descriptors that are an SDK's region. */
 bool fw_list_regions(uint32_t pid, fw_id_list *fds);
 
-/* The one live process of this name. */
+/* Whether `entry`, which is NAME=VALUE, was in its environment when its program began. */
+bool fw_process_has_variable(uint32_t pid, const char *entry);
+
+typedef struct {
+    uid_t uid;
+    gid_t gid, groups[256];
+    size_t group_count;
+} fw_process_owner;
+
+/* Its real user and groups. On failure the cause is in errno. */
+bool fw_process_owner_of(uint32_t pid, fw_process_owner *owner);
+
+/* The one live process of this name, not counting those that it started. */
 bool fw_find_process(const char *name, uint32_t *pid, fw_error *err);
 /* Leaves the number if the user has no name. */
 void fw_process_user(uint32_t pid, char *name, size_t capacity);

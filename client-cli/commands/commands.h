@@ -6,6 +6,7 @@
 #define FW_COMMANDS(ROW) \
     ROW("Record", demo) \
     ROW("Record", record) \
+    ROW("Record", doctor) \
     ROW("Read a capture", info) \
     ROW("Read a capture", frames) \
     ROW("Read a capture", stats) \

@@ -51,8 +51,9 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
         return FW_MISUSED;
     char *frames = (char *)fw_argument(args, "frames");
     char *command[] = {path_of_game(), frames ? "--frames" : NULL, frames, NULL};
-    fw_record_plan plan = {
-        .options.command = command, .kill = true, .game_is_silent = true, .shows_results = true};
+    fw_record_plan plan = {.options = {.command = command, .kill = true},
+                           .game_is_silent = true,
+                           .shows_results = true};
     fw_os_catch_interrupts(NULL);
     fw_draft file;
     bool ok = fw_draft_open(&file, fw_argument(args, "output"), fw_argument(args, "force") != NULL,

@@ -28,11 +28,13 @@ static bool check_combination(const fw_arguments *args, const fw_record_plan *pl
     if (plan->agent && args->rest)
         return fw_fail(err, "an agent never runs a command for a server: start the game there, "
                             "and give --name or --pid");
-    if (!args->rest && plan->kill)
+    if (!args->rest && plan->options.kill)
         return fw_fail(err, "--kill is for a game launched with -- COMMAND");
     if (!args->rest && plan->options.buffer_bytes)
         return fw_fail(err, "--buffer is for a game launched with -- COMMAND; start any other "
                             "with FRAMEWAKE_BUFFER=SIZE");
+    if (plan->options.frames && !args->rest && !plan->options.pid && !plan->options.process_name)
+        return fw_fail(err, "--frames counts a game's frames: name one, or give --duration");
     if (plan->spool && (!plan->server || plan->agent))
         return fw_fail(err, "--spool is for recording here with --server");
     if (output && strcmp(output, "-") == 0)
@@ -43,12 +45,12 @@ static bool check_combination(const fw_arguments *args, const fw_record_plan *pl
 
 static bool read_plan(const fw_arguments *args, fw_record_plan *plan, fw_error *err) {
     *plan = (fw_record_plan){.options = {.lossless = fw_argument(args, "lossless") != NULL,
-                                         .no_kernel = fw_argument(args, "no-kernel") != NULL},
+                                         .no_kernel = fw_argument(args, "no-kernel") != NULL,
+                                         .kill = fw_argument(args, "kill") != NULL},
                              .server = fw_argument_server(args, err),
                              .agent = fw_argument(args, "agent"),
                              .spool = fw_argument(args, "spool"),
-                             .detach = fw_argument(args, "detach") != NULL,
-                             .kill = fw_argument(args, "kill") != NULL};
+                             .detach = fw_argument(args, "detach") != NULL};
     fw_record_options *options = &plan->options;
     if (!plan->server && (plan->agent || plan->detach))
         return false;
@@ -109,9 +111,10 @@ const fw_command fw_record_command = {
     .name = "record",
     .summary = "Record a game: launch it, or attach to one that is running",
     .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS | --system)",
-    .description = "Records until Ctrl-C or the game's exit, into a file or to a server. As root "
-                   "it also records context switches, and the frames of an unmodified SDL or "
-                   "OpenGL game. Under sudo, a launched game runs as you and the file is yours.",
+    .description =
+        "Records until Ctrl-C or the game's exit, into a file or to a server. An unmodified "
+        "Vulkan, OpenGL or SDL game gives frames too; 'framewake doctor' says what else works "
+        "here. Under sudo, a launched game runs as you and the file is yours.",
     .examples = "-o run.fwc -- ./game --level 3\n"
                 "--name game --duration 30s\n"
                 "--server client.address --agent devkit --name game -o run.fwc",
@@ -120,7 +123,7 @@ const fw_command fw_record_command = {
         (const fw_option[]){
             {"output", "FILE", "The capture file (default: PROCESS-DATE-TIME.fwc)", 'o'},
             FW_FORCE_OPTION,
-            {"pid", "PID", "Attach to this process", 'p'},
+            {"pid", "PID", "Attach to this process, and to those that it starts", 'p'},
             {"name", "PROCESS", "Attach to the process of this name"},
             {"system", NULL, "Record the whole machine's threads, alone or beside a game"},
             {"sample", "HZ", "Take call stacks this many times a second, such as 1000"},

@@ -7,7 +7,7 @@
 typedef struct {
     fw_record_options options;
     const char *server, *agent, *spool;
-    bool detach, kill;
+    bool detach;
     bool game_is_silent; /* It will not write to our terminal. */
     bool shows_results;  /* The caller does, so no next command is suggested. */
 } fw_record_plan;
@@ -35,5 +35,5 @@ void fw_tally_report(const fw_tally *tally, const char *destination);
 /* The query that has most to say about such a recording. */
 const char *fw_tally_best_query(const fw_tally *tally);
 
-/* Says why the recording ended, and ends or leaves a launched game. */
+/* Says why the recording ended, and whether a launched game is left running. */
 void fw_part_with_game(const fw_record_plan *plan, const fw_recorder_status *status);

@@ -57,9 +57,8 @@ const char *fw_tally_best_query(const fw_tally *tally) {
 void fw_part_with_game(const fw_record_plan *plan, const fw_recorder_status *status) {
     if (status->game_exited) {
         fw_log("%s", status->reason.message);
-    } else if (plan->kill) {
-        fw_os_end_child(status->pid);
-    } else if (plan->options.command && !fw_os_interrupts()) { /* Ctrl-C reached the game too. */
+    } else if (plan->options.command && !plan->options.kill && !fw_os_interrupts()) {
+        /* Ctrl-C would have reached the game too. */
         fw_log("%s is still running, as pid %u; --kill ends it with the recording", status->name,
                status->pid);
     }

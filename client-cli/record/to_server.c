@@ -134,8 +134,6 @@ bool fw_record_to_server(const fw_record_plan *plan, uint64_t recording, fw_erro
         uv_timer_start(&self.ticker, on_tick, TICK_MS, TICK_MS);
     }
     fw_loop_finish(&loop);
-    if (self.started && !self.parted && plan->kill && !self.status.recording.game_exited)
-        fw_os_end_child(self.status.recording.pid);
     *err = self.failure;
     if (!*err->message)
         report(&self);

@@ -21,9 +21,6 @@ fw_terminal fw_os_terminal(int fd);
 void fw_os_catch_interrupts(uv_async_t *wake);
 unsigned fw_os_interrupts(void);
 
-/* Ends a child of ours: asks first, then insists. */
-void fw_os_end_child(uint32_t pid);
-
 /* Returns twice; call it before any thread or loop exists. In the foreground it sets `*status`,
  * once the background has released it (0) or has exited, and gives false. */
 bool fw_os_go_to_background(int *status);

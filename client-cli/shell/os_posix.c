@@ -17,8 +17,6 @@
 #include "base/system.h"
 #include "system/host.h"
 
-#define PATIENCE_NS (3 * FW_SECOND)
-
 static atomic_uint interrupts;
 static uv_async_t *_Atomic interrupt_wake;
 static int foreground_fd = -1;
@@ -66,18 +64,6 @@ void fw_os_catch_interrupts(uv_async_t *wake) {
 
 unsigned fw_os_interrupts(void) {
     return interrupts;
-}
-
-void fw_os_end_child(uint32_t pid) {
-    int64_t deadline_ns = fw_host_ns() + PATIENCE_NS;
-    if (!pid || waitpid((pid_t)pid, NULL, WNOHANG) != 0)
-        return;
-    kill((pid_t)pid, SIGTERM);
-    while (waitpid((pid_t)pid, NULL, WNOHANG) == 0) {
-        if (fw_host_ns() > deadline_ns)
-            kill((pid_t)pid, SIGKILL);
-        fw_sleep_ns(10 * FW_MS);
-    }
 }
 
 static void silence_streams(void) {

@@ -2,158 +2,155 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
-#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/units.h"
-#include "system/process.h"
+#include "sources/probes/exports.h"
+#include "sources/probes/vulkan.h"
+#include "system/errand.h"
 
-static const char *const names[FW_PRESENT_KINDS] = {
-    "SDL_GL_SwapWindow",       "SDL_RenderPresent",
-    "glXSwapBuffers",          "eglSwapBuffers",
-    "SDL_UpdateWindowSurface", "SDL_UpdateWindowSurfaceRects",
-    "SDL_GL_SwapBuffers",      "SDL_Flip",
-};
+/* A process can map any number of files with these names, and each costs a child. */
+enum { MAX_FILES = 64, MAX_FAILURES = 3 };
 
 /* A function that two of them have is taken from the earlier: every GLX game passes through
  * libGLX, but not every one through libGL. The program itself comes last. */
-static const char *const libraries[] = {"libSDL", "libGLX.so", "libEGL.so", "libGL.so"};
+static const char *const libraries[] = {"libSDL", "libGLX.so", "libEGL.so", "libGL.so",
+                                        "libvulkan.so"};
 
 typedef struct {
-    uint64_t start, end, offset, inode;
-    const char *path;
-} mapping;
+    fw_exports exports;
+    bool is_read;
+    int failures;
+} known_file;
 
 typedef struct {
-    uint64_t offsets[FW_PRESENT_KINDS]; /* In the file; 0 for none. */
-} file_presents;
+    const fw_area *area;
+    const fw_exports *exports;
+    size_t rank;
+} library;
 
-static uint64_t file_offset(Elf *elf, uint64_t address) {
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
-            return address - segment.p_vaddr + segment.p_offset;
-    return 0;
-}
+typedef struct {
+    fw_scene *scene;
+    uint32_t pid;
+    fw_maps maps;
+    FW_ARRAY(library) libraries; /* The best rank first. */
+    uint64_t vulkan_export;
+    fw_presents *found;
+} search;
 
-static void search_symbols(Elf *elf, Elf_Scn *section, size_t strings, file_presents *found) {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
-            continue;
-        const char *name = elf_strptr(elf, strings, symbol.st_name);
-        for (size_t kind = 0; name && kind < FW_PRESENT_KINDS; kind++)
-            if (strcmp(name, names[kind]) == 0)
-                found->offsets[kind] = file_offset(elf, symbol.st_value);
+static const fw_exports *exports_of(const search *self, const fw_area *area, fw_map *cache) {
+    uint64_t key = fw_hash_text(area->inode, area->path);
+    known_file *file = fw_map_pointer(cache, key);
+    if (!file && cache->count == MAX_FILES)
+        return NULL;
+    if (!file) {
+        file = fw_alloc(sizeof *file);
+        fw_map_set_pointer(cache, key, file);
     }
+    if (file->is_read || file->failures == MAX_FAILURES)
+        return file->is_read ? &file->exports : NULL;
+    file->is_read = fw_read_exports(self->pid, area, &file->exports);
+    if (!file->is_read && ++file->failures == MAX_FAILURES)
+        fw_board_note(&self->scene->board, "cannot look for present calls in %s: %s", area->path,
+                      strerror(errno));
+    return file->is_read ? &file->exports : NULL;
 }
 
-static bool is_small(Elf_Scn *section) {
-    GElf_Shdr header;
-    return section && gelf_getshdr(section, &header) && header.sh_size <= 16 * FW_MIB;
-}
-
-static void search_file(int fd, file_presents *found) {
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) &&
-            (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB) && is_small(section) &&
-            is_small(elf_getscn(elf, header.sh_link)))
-            search_symbols(elf, section, header.sh_link, found);
-    elf_end(elf);
-}
-
-/* Takes `path`. The game chose it, so it is opened only once it is known to be a plain file. */
-static int open_plain_file(char *path) {
-    int place = open(path, O_PATH | O_CLOEXEC), fd = -1;
-    free(path);
-    if (place < 0)
-        return -1;
-    struct stat status;
-    if (fstat(place, &status) == 0 && S_ISREG(status.st_mode)) {
-        path = fw_format("/proc/self/fd/%d", place);
-        fd = open(path, O_RDONLY | O_CLOEXEC);
-        free(path);
-    }
-    close(place);
-    return fd;
-}
-
-/* map_files gives the very file that is mapped, even after an update replaced it, but needs root.
- * For others a replaced file's path ends in " (deleted)", and so fails rather than misleads. */
-static int open_mapped(uint32_t pid, const mapping *map) {
-    int fd = open_plain_file(
-        fw_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->end));
-    return fd >= 0 ? fd : open_plain_file(fw_format("/proc/%u/root%s", pid, map->path));
-}
-
-static const file_presents *presents_in(uint32_t pid, const mapping *map, fw_map *cache) {
-    uint64_t key = fw_hash_text(map->inode, map->path);
-    file_presents *found = fw_map_pointer(cache, key);
-    if (found)
-        return found;
-    found = fw_alloc(sizeof *found);
-    fw_map_set_pointer(cache, key, found);
-    int fd = open_mapped(pid, map);
-    if (fd >= 0) {
-        search_file(fd, found);
-        close(fd);
-    }
-    return found;
-}
-
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH; true for a file's code. */
-static bool parse_mapping(char *line, mapping *map) {
-    map->start = strtoull(line, &line, 16);
-    map->end = strtoull(line + (*line == '-'), &line, 16);
-    if (strlen(line) < 6 || line[3] != 'x')
-        return false;
-    map->offset = strtoull(line + 5, &line, 16);
-    line += strspn(line, " ");
-    map->inode = strtoull(line + strcspn(line, " "), &line, 10);
-    map->path = line + strspn(line, " ");
-    return map->path[0] == '/';
-}
-
-/* Lower is better; SIZE_MAX for a file that is not searched. */
-static size_t rank_of(const mapping *map, const char *program) {
+/* Lower is better; SIZE_MAX for what is not searched. */
+static size_t rank_of(const fw_area *area, const char *program) {
+    if (!area->is_code || area->path[0] != '/')
+        return SIZE_MAX;
     for (size_t i = 0; i < FW_COUNT(libraries); i++)
-        if (fw_starts_with(fw_base_name(map->path), libraries[i]))
+        if (fw_starts_with(fw_base_name(area->path), libraries[i]))
             return i;
-    return strcmp(map->path, program) == 0 ? FW_COUNT(libraries) : SIZE_MAX;
+    return strcmp(area->path, program) == 0 ? FW_COUNT(libraries) : SIZE_MAX;
 }
 
-bool fw_find_presents(uint32_t pid, fw_map *cache, fw_presents *found) {
-    *found = (fw_presents){0};
-    char program[4096] = {0}, *link = fw_format("/proc/%u/exe", pid);
+static int by_rank(const void *a, const void *b) {
+    const library *one = a, *other = b;
+    return one->rank != other->rank ? FW_ORDER(one->rank, other->rank)
+                                    : FW_ORDER(one->area->start, other->area->start);
+}
+
+static void list_libraries(search *self, fw_map *cache) {
+    char program[4096] = {0}, *link = fw_format("/proc/%u/exe", self->pid);
     (void)!readlink(link, program, sizeof program - 1);
     free(link);
-    fw_buffer maps = {0};
-    bool ok = fw_proc_read(pid, "maps", &maps);
-    int cause = errno;
-    size_t ranks[FW_PRESENT_KINDS] = {0};
-    char *rest = (char *)fw_buffer_text(&maps);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        mapping map;
-        size_t rank = parse_mapping(line, &map) ? rank_of(&map, program) : SIZE_MAX;
-        const file_presents *file = rank == SIZE_MAX ? NULL : presents_in(pid, &map, cache);
-        for (size_t kind = 0; file && kind < FW_PRESENT_KINDS; kind++) {
-            uint64_t inside = file->offsets[kind] - map.offset;
-            if (file->offsets[kind] && inside < map.end - map.start &&
-                (!found->items[kind].name || rank < ranks[kind])) {
-                found->items[kind] = (fw_present){names[kind], map.start + inside};
-                ranks[kind] = rank;
-            }
-        }
+    for (size_t i = 0; i < self->maps.areas.count; i++) {
+        const fw_area *area = &self->maps.areas.items[i];
+        size_t rank = rank_of(area, program);
+        const fw_exports *exports = rank == SIZE_MAX ? NULL : exports_of(self, area, cache);
+        if (exports)
+            FW_PUSH(self->libraries, (library){area, exports, rank});
     }
-    fw_buffer_free(&maps);
+    FW_SORT(self->libraries, by_rank);
+}
+
+/* Returns whether it is an address of code. */
+static bool add(search *self, size_t kind, uint64_t address) {
+    const fw_area *area = fw_maps_find(&self->maps, address);
+    fw_presents *found = self->found;
+    if (!area || !area->is_code || found->count == FW_MAX_PRESENTS)
+        return false;
+    fw_present *present = &found->items[found->count++];
+    *present = (fw_present){fw_present_names[kind], address};
+    FW_TEXT_SET(present->file, fw_base_name(area->path));
+    return true;
+}
+
+static bool read_dispatch_tables(const void *context, int memory, void *result) {
+    const search *self = context;
+    *(fw_vulkan_presents *)result =
+        fw_find_vulkan_presents(memory, &self->maps, self->vulkan_export);
+    return true;
+}
+
+/* Returns whether it found what the export leads to. */
+static bool add_vulkan(search *self, uint64_t export) {
+    char *path = fw_format("/proc/%u/mem", self->pid);
+    int memory = open(path, O_RDONLY | O_CLOEXEC);
+    if (memory < 0 && (errno == EACCES || errno == EPERM))
+        fw_scene_lacks(self->scene, "Vulkan frames that bypass the loader");
+    free(path);
+    if (memory < 0)
+        return false;
+    self->vulkan_export = export;
+    fw_vulkan_presents presents = {0};
+    bool ok = fw_errand_run(&(fw_errand){self->pid, memory, read_dispatch_tables, self, &presents,
+                                         sizeof presents}),
+         added = false;
+    close(memory);
+    for (size_t i = 0; ok && i < FW_VULKAN_PRESENTS; i++)
+        added |= add(self, FW_PRESENT_VULKAN, presents.addresses[i]);
+    return added;
+}
+
+/* Libraries of one rank all count: a game may have both SDL 2 and SDL 3, or an EGL of its own. */
+static void add_kind(search *self, size_t kind) {
+    size_t best_rank = SIZE_MAX;
+    for (size_t i = 0; i < self->libraries.count && self->found->count < FW_MAX_PRESENTS; i++) {
+        const library *file = &self->libraries.items[i];
+        const fw_area *area = file->area;
+        uint64_t offset = file->exports->offsets[kind], inside = offset - area->offset;
+        if (!offset || inside >= area->end - area->start || file->rank > best_rank)
+            continue;
+        best_rank = file->rank;
+        if (kind != FW_PRESENT_VULKAN || !add_vulkan(self, area->start + inside))
+            add(self, kind, area->start + inside);
+    }
+}
+
+bool fw_find_presents(fw_scene *scene, uint32_t pid, fw_map *cache, fw_presents *found) {
+    *found = (fw_presents){0};
+    search self = {scene, pid, .found = found};
+    bool ok = fw_maps_read(pid, &self.maps);
+    int cause = errno;
+    list_libraries(&self, cache);
+    for (size_t kind = 0; kind < FW_PRESENT_KINDS; kind++)
+        add_kind(&self, kind);
+    free(self.libraries.items);
+    fw_maps_free(&self.maps);
     errno = cause;
     return ok;
 }

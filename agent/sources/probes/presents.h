@@ -1,22 +1,22 @@
 /* Finding the functions by which a process might show a frame. */
 #pragma once
-#include <stdbool.h>
-
 #include "base/map.h"
-#include "base/memory.h"
+#include "recorder/scene.h"
 
-enum { FW_PRESENT_KINDS = 8 };
+enum { FW_MAX_PRESENTS = 16 };
 
 typedef struct {
-    const char *name; /* NULL if the process has no such function. */
+    const char *name;
     uint64_t address;
+    char file[64]; /* The name of the one that holds it. */
 } fw_present;
 
-/* One of each kind, the most telling first. */
+/* The most telling first. */
 typedef struct {
-    fw_present items[FW_PRESENT_KINDS];
+    fw_present items[FW_MAX_PRESENTS];
+    size_t count;
 } fw_presents;
 
-/* `cache` remembers what each file holds; free it with fw_map_free_all(). On failure the cause is
- * in errno. */
-bool fw_find_presents(uint32_t pid, fw_map *cache, fw_presents *found);
+/* `cache` remembers what each file holds; free it with fw_map_free_all(). Tells the scene of what
+ * it could not look into. On failure the cause is in errno. */
+bool fw_find_presents(fw_scene *scene, uint32_t pid, fw_map *cache, fw_presents *found);

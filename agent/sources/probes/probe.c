@@ -15,11 +15,11 @@
 /* Reading a large game's maps takes milliseconds, so a search that finds nothing slows down. */
 #define EAGER_SEARCH_NS (5 * FW_SECOND)
 #define LAZY_SEARCH_NS FW_SECOND
-enum { MAX_THREADS = 128 };
+enum { MAX_THREADS = 256 };
 
 struct fw_probe {
     fw_scene *scene;
-    const fw_target *target;
+    fw_target *target;
     fw_map files, watches;
     fw_id_list tids;
     fw_presents presents;
@@ -33,7 +33,7 @@ struct fw_probe {
     uint64_t losses;
 };
 
-fw_probe *fw_probe_new(fw_scene *scene, const fw_target *target) {
+fw_probe *fw_probe_new(fw_scene *scene, fw_target *target) {
     fw_probe *probe = fw_alloc(sizeof *probe);
     *probe = (fw_probe){.scene = scene, .target = target, .searching = true};
     probe->search_began_ns = probe->rotated_ns = fw_host_ns();
@@ -84,6 +84,9 @@ static void arm_threads(fw_probe *probe) {
     probe->tids.count = 0;
     if (probe->armed[0])
         fw_list_tids(probe->target->pid, &probe->tids);
+    if (probe->tids.count > MAX_THREADS)
+        fw_board_note(&probe->scene->board, "only the first %d threads are probed for frames",
+                      MAX_THREADS);
     for (size_t i = 0; i < probe->tids.count && i < MAX_THREADS && !probe->stopped; i++) {
         uint32_t tid = probe->tids.items[i];
         fw_watch *watch = fw_map_pointer(&gone, tid);
@@ -100,15 +103,16 @@ static void arm_threads(fw_probe *probe) {
 /* There are more candidates than breakpoints, so while none fires they take turns. One that was
  * chosen before stays, so that the frame which ends a long stall is not missed. */
 static void choose_candidates(fw_probe *probe, int64_t now_ns) {
-    uint64_t others[FW_PRESENT_KINDS];
+    uint64_t others[FW_MAX_PRESENTS];
     size_t count = 0, used = 0;
-    for (size_t kind = 0; kind < FW_PRESENT_KINDS; kind++) {
-        uint64_t address = probe->presents.items[kind].address;
-        if (address && address != probe->chosen.address)
-            others[count++] = address;
-    }
+    for (size_t i = 0; i < probe->presents.count; i++)
+        if (probe->presents.items[i].address != probe->chosen.address)
+            others[count++] = probe->presents.items[i].address;
     memset(probe->armed, 0, sizeof probe->armed);
-    if (probe->chosen.address)
+    if (count ==
+        probe->presents.count) /* Its library has gone, and other code may take its place. */
+        probe->chosen = (fw_present){0};
+    else
         probe->armed[used++] = probe->chosen.address;
     if (now_ns - probe->rotated_ns >= ROTATE_NS) {
         probe->rotated_ns = now_ns;
@@ -125,7 +129,7 @@ static void search(fw_probe *probe, int64_t now_ns) {
         now_ns - probe->searched_ns >= LAZY_SEARCH_NS) {
         probe->searched_ns = now_ns;
         fw_presents before = probe->presents;
-        if (!fw_find_presents(probe->target->pid, &probe->files, &probe->presents))
+        if (!fw_find_presents(probe->scene, probe->target->pid, &probe->files, &probe->presents))
             report_failure(probe);
         if (memcmp(&before, &probe->presents, sizeof before) != 0) {
             probe->rotation = 0;
@@ -159,14 +163,14 @@ static size_t hits_at(const fw_probe *probe, uint64_t address) {
 
 /* The most telling function of those that fire about as often as any. */
 static fw_present winner(const fw_probe *probe) {
-    size_t counts[FW_PRESENT_KINDS], most = 1;
-    for (size_t kind = 0; kind < FW_PRESENT_KINDS; kind++) {
-        counts[kind] = hits_at(probe, probe->presents.items[kind].address);
-        most = FW_MAX(most, counts[kind]);
+    size_t counts[FW_MAX_PRESENTS], most = 1;
+    for (size_t i = 0; i < probe->presents.count; i++) {
+        counts[i] = hits_at(probe, probe->presents.items[i].address);
+        most = FW_MAX(most, counts[i]);
     }
-    for (size_t kind = 0; kind < FW_PRESENT_KINDS; kind++)
-        if (counts[kind] * 3 >= most)
-            return probe->presents.items[kind];
+    for (size_t i = 0; i < probe->presents.count; i++)
+        if (counts[i] * 3 >= most)
+            return probe->presents.items[i];
     return (fw_present){0};
 }
 
@@ -179,7 +183,8 @@ static void end_search(fw_probe *probe, fw_present present) {
     probe->chosen = present;
     probe->searching = false;
     probe->set = fw_scene_frame_set(scene, probe->target, "Presents", FW_FRAMES_PRESENTS);
-    fw_board_note(&scene->board, "frames are calls to %s", present.name);
+    fw_board_note(&scene->board, "frames are calls to %s in %s", present.name,
+                  *present.file ? present.file : "generated code");
     memset(probe->armed, 0, sizeof probe->armed);
     probe->armed[0] = present.address;
     FW_MAP_EACH(slot, &probe->watches) {
@@ -201,19 +206,25 @@ static void mark_frames(fw_probe *probe) {
                         &(fw_gap){set->track, set->has_mark ? set->last_mark_ns : hit->time_ns,
                                   hit->time_ns, hit->lost_before, "the probe's buffer was full"});
         }
+        /* A new thread may have shown frames before it had its breakpoint. */
+        probe->losses += set->has_mark && hit->watched_since_ns > set->last_mark_ns;
         if (hit->address == probe->chosen.address)
             fw_scene_mark(probe->scene, set, hit->time_ns, probe->losses);
     }
 }
 
 void fw_probe_poll(fw_probe *probe) {
+    bool has_new_threads = false;
     FW_MAP_EACH(slot, &probe->watches) {
-        fw_watch_read(slot->pointer, &probe->hits);
+        has_new_threads |= fw_watch_read(slot->pointer, &probe->hits);
     }
+    if (has_new_threads)
+        arm_threads(probe);
     if (probe->target->has_sdk_frames)
         probe->hits.count = 0;
     if (!probe->hits.count)
         return;
+    probe->target->is_game = true;
     FW_SORT(probe->hits, by_time);
     if (probe->searching && hits_at(probe, probe->chosen.address))
         end_search(probe, probe->chosen);

@@ -5,7 +5,7 @@
 
 typedef struct fw_probe fw_probe;
 
-fw_probe *fw_probe_new(fw_scene *scene, const fw_target *target);
+fw_probe *fw_probe_new(fw_scene *scene, fw_target *target);
 void fw_probe_free(fw_probe *probe);
 
 /* Looks for new libraries and threads. */

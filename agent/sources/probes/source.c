@@ -1,20 +1,33 @@
 /* Frames of games that have no SDK: a probe for each process. */
 #include "sources/source.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "sources/probes/probe.h"
 #include "sources/probes/watch.h"
+#include "system/host.h"
 
 typedef struct {
     fw_scene *scene;
     fw_map by_pid;
 } probes_source;
 
-static bool available(void) {
+static bool check(fw_obstacle *obstacle) {
     fw_watch *watch = fw_watch_open((uint32_t)getpid());
+    /* Nothing runs this byte. */
+    static const long unused;
+    bool works = watch && fw_watch_set(watch, (const uint64_t[FW_BREAKPOINTS]){(uintptr_t)&unused});
+    int cause = errno;
     fw_watch_close(watch);
-    return watch != NULL;
+    if (!watch)
+        return fw_obstruct_perf(obstacle, cause);
+    if (!works)
+        return fw_obstruct(obstacle, "this machine has no hardware breakpoints to spare", "");
+    if (geteuid() != 0 && fw_host_setting("kernel/yama/ptrace_scope") > 0)
+        fw_obstruct(obstacle, "Yama hides the memory of a running game, which Vulkan frames need",
+                    "sudo sysctl kernel.yama.ptrace_scope=0");
+    return true;
 }
 
 static void *open_source(fw_scene *scene) {
@@ -71,8 +84,8 @@ static void close_source(void *context) {
 }
 
 const fw_source fw_probes_source = {.name = "probes",
-                                    .gives = "Frames of a game without the SDK",
-                                    .available = available,
+                                    .gives = "Frames of an unmodified Vulkan, OpenGL or SDL game",
+                                    .check = check,
                                     .open = open_source,
                                     .add_target = add_target,
                                     .scan = scan,

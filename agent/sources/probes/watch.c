@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/system.h"
+
 enum { RING_PAGES = 4 }; /* 680 hits, in memory that an ordinary user may lock little of. */
 
 struct fw_watch {
@@ -16,6 +18,7 @@ struct fw_watch {
     int ring_fd;
     struct perf_event_mmap_page *ring;
     size_t ring_bytes;
+    int64_t opened_ns;
     uint64_t lost;
     struct {
         uint64_t address;
@@ -34,8 +37,10 @@ static int open_event(struct perf_event_attr attributes, uint32_t tid) {
 
 fw_watch *fw_watch_open(uint32_t tid) {
     /* An event that counts nothing owns the ring, so that breakpoints can come and go. */
-    int fd = open_event(
-        (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, tid);
+    int fd = open_event((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                                 .config = PERF_COUNT_SW_DUMMY,
+                                                 .task = 1},
+                        tid);
     if (fd < 0)
         return NULL;
     size_t bytes = (1 + RING_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
@@ -46,7 +51,7 @@ fw_watch *fw_watch_open(uint32_t tid) {
         return NULL;
     }
     fw_watch *watch = fw_alloc(sizeof *watch);
-    *watch = (fw_watch){tid, fd, ring, bytes};
+    *watch = (fw_watch){tid, fd, ring, bytes, fw_host_ns()};
     return watch;
 }
 
@@ -113,8 +118,9 @@ static uint64_t word_at(const struct perf_event_mmap_page *ring, uint64_t positi
     return words[position % ring->data_size / 8];
 }
 
-void fw_watch_read(fw_watch *watch, fw_hit_list *hits) {
+bool fw_watch_read(fw_watch *watch, fw_hit_list *hits) {
     struct perf_event_mmap_page *ring = watch->ring;
+    bool has_forked = false;
     uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
     for (uint64_t at = ring->data_tail, size; at < head; at += size) {
         uint64_t header = word_at(ring, at), second = word_at(ring, at + 16);
@@ -122,9 +128,12 @@ void fw_watch_read(fw_watch *watch, fw_hit_list *hits) {
         if ((uint32_t)header == PERF_RECORD_LOST) {
             watch->lost += second;
         } else if ((uint32_t)header == PERF_RECORD_SAMPLE) {
-            FW_PUSH(*hits, (fw_hit){word_at(ring, at + 8), (int64_t)second, watch->lost});
+            FW_PUSH(*hits, (fw_hit){word_at(ring, at + 8), (int64_t)second, watch->lost,
+                                    watch->opened_ns});
             watch->lost = 0;
         }
+        has_forked |= (uint32_t)header == PERF_RECORD_FORK;
     }
     __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
+    return has_forked;
 }

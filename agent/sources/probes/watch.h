@@ -13,6 +13,7 @@ typedef struct {
     uint64_t address;
     int64_t time_ns;
     uint64_t lost_before; /* Hits that found the ring full. */
+    int64_t watched_since_ns;
 } fw_hit;
 
 typedef FW_ARRAY(fw_hit) fw_hit_list;
@@ -26,5 +27,5 @@ void fw_watch_close(fw_watch *watch);
 /* Sets these, where 0 is none, and clears the rest. One that is set already stays without a break.
  * False, with the cause in errno, if any could not be set. */
 bool fw_watch_set(fw_watch *watch, const uint64_t addresses[FW_BREAKPOINTS]);
-/* Appends the hits so far. */
-void fw_watch_read(fw_watch *watch, fw_hit_list *hits);
+/* Appends the hits so far. Returns whether the thread has started another meanwhile. */
+bool fw_watch_read(fw_watch *watch, fw_hit_list *hits);

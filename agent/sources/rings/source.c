@@ -125,6 +125,7 @@ static bool attach(rings_source *source, process_rings *process, uint32_t fd, fw
         fw_map_set_number(&process->seen_inodes, status.st_ino, 1);
     if (result == FW_MAP_DENIED)
         deny(source, process);
+    process->game.target->is_game |= result == FW_MAPPED;
     if (result == FW_MAPPED)
         FW_PUSH(process->regions,
                 fw_region_reader_new(&process->game, &mapping,

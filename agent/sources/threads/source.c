@@ -8,6 +8,8 @@
 #define SAMPLE_NS (200 * FW_MS)
 /* With switches to go by, samples only catch a thread that never leaves its CPU. */
 #define SAMPLE_BESIDE_KERNEL_NS (2 * FW_SECOND)
+/* A desktop has thousands of threads. */
+#define SAMPLE_MACHINE_NS FW_SECOND
 #define PUBLISH_NS (10 * FW_SECOND)
 /* The SDK reports a thread's end a little before the system does. */
 #define DYING_NS (100 * FW_MS)
@@ -22,8 +24,9 @@ typedef struct {
 typedef struct {
     fw_scene *scene;
     FW_ARRAY(const fw_target *) targets;
+    fw_map others; /* With `system`: a target of our own for each other process, by pid. */
     fw_map by_tid;
-    fw_id_list tids;
+    fw_id_list pids, tids;
     fw_buffer text;
     int64_t sampled_ns, published_ns;
 } threads_source;
@@ -96,6 +99,58 @@ static void retire_some(threads_source *source, const fw_target *target, int64_t
     free(leaving.items);
 }
 
+static bool is_target(const threads_source *source, uint32_t pid) {
+    for (size_t i = 0; i < source->targets.count; i++)
+        if (source->targets.items[i]->pid == pid)
+            return true;
+    return false;
+}
+
+/* Frees `others`. */
+static void drop_others(threads_source *source, fw_map *others) {
+    FW_MAP_EACH(slot, others) {
+        const fw_target *other = slot->pointer;
+        retire_some(source, other, 0);
+        if (!is_target(source, other->pid))
+            fw_process_forget(&source->scene->threads, other->pid);
+    }
+    fw_map_free_all(others);
+}
+
+/* Returns those that have exited. */
+static fw_map sample_others(threads_source *source, bool are_new) {
+    fw_map gone = source->others;
+    source->others = (fw_map){0};
+    if (source->scene->options.system)
+        fw_list_pids(&source->pids);
+    for (size_t i = 0; i < source->pids.count; i++) {
+        uint32_t pid = source->pids.items[i];
+        fw_process_status status;
+        if (is_target(source, pid) || !fw_process_status_of(pid, &status) || status.is_zombie)
+            continue;
+        char name[FW_THREAD_NAME_BYTES];
+        fw_process_name(&status, name);
+        fw_target *known = fw_map_pointer(&gone, pid);
+        fw_target *other = known ? known : fw_alloc(sizeof *other);
+        fw_process_def process = {.pid = pid, .name = name, .first_ns = fw_host_ns()};
+        *other = (fw_target){pid, fw_process_set(&source->scene->threads, &process), are_new};
+        fw_map_remove(&gone, pid);
+        fw_map_set_pointer(&source->others, pid, other);
+        sample_target(source, other, !known);
+    }
+    return gone;
+}
+
+/* Retires the threads that have gone, and the other processes. */
+static void sample_all(threads_source *source) {
+    int64_t now_ns = fw_host_ns();
+    for (size_t i = 0; i < source->targets.count; i++)
+        sample_target(source, source->targets.items[i], false);
+    fw_map gone = sample_others(source, true);
+    retire_some(source, NULL, now_ns);
+    drop_others(source, &gone);
+}
+
 static bool add_target(void *context, fw_target *target, fw_error *err) {
     (void)err;
     threads_source *source = context;
@@ -104,16 +159,23 @@ static bool add_target(void *context, fw_target *target, fw_error *err) {
     return true;
 }
 
+static void start(void *context) {
+    sample_others(context, false);
+}
+
+static int64_t period_ns(const fw_scene *scene) {
+    if (scene->kernel_follows_threads)
+        return SAMPLE_BESIDE_KERNEL_NS;
+    return scene->options.system ? SAMPLE_MACHINE_NS : SAMPLE_NS;
+}
+
 static void scan(void *context) {
     threads_source *source = context;
     int64_t now_ns = fw_host_ns();
-    bool beside_kernel = source->scene->kernel_follows_threads;
-    if (now_ns - source->sampled_ns < (beside_kernel ? SAMPLE_BESIDE_KERNEL_NS : SAMPLE_NS))
+    if (now_ns - source->sampled_ns < period_ns(source->scene))
         return;
     source->sampled_ns = now_ns;
-    for (size_t i = 0; i < source->targets.count; i++)
-        sample_target(source, source->targets.items[i], false);
-    retire_some(source, NULL, now_ns);
+    sample_all(source);
     if (now_ns - source->published_ns < PUBLISH_NS)
         return;
     source->published_ns = now_ns;
@@ -127,6 +189,8 @@ static void stop(void *context) {
     threads_source *source = context;
     for (size_t i = 0; i < source->targets.count; i++)
         sample_target(source, source->targets.items[i], false);
+    fw_map gone = sample_others(source, true);
+    drop_others(source, &gone);
 }
 
 static void remove_target(void *context, const fw_target *target, int64_t time_ns) {
@@ -141,6 +205,8 @@ static void remove_target(void *context, const fw_target *target, int64_t time_n
 
 static void close_source(void *context) {
     threads_source *source = context;
+    drop_others(source, &source->others);
+    free(source->pids.items);
     free(source->targets.items);
     free(source->tids.items);
     fw_map_free(&source->by_tid);
@@ -152,6 +218,7 @@ const fw_source fw_threads_source = {.name = "threads",
                                      .gives = "Threads, their names and CPU time",
                                      .open = open_source,
                                      .add_target = add_target,
+                                     .start = start,
                                      .scan = scan,
                                      .stop = stop,
                                      .remove_target = remove_target,
