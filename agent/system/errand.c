@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -18,17 +17,6 @@
 #define PATIENCE_NS (2 * FW_SECOND)
 #define REAP_NS (200 * FW_MS)
 
-/* The agent's sockets, captures and perf events are none of the child's business. */
-static bool close_others(int one, int other) {
-    int low = FW_MIN(one, other), high = FW_MAX(one, other);
-    const int ranges[][2] = {{0, low - 1}, {low + 1, high - 1}, {high + 1, INT_MAX}};
-    for (size_t i = 0; i < FW_COUNT(ranges); i++)
-        if (ranges[i][0] <= ranges[i][1] &&
-            close_range((unsigned)ranges[i][0], (unsigned)ranges[i][1], 0) != 0)
-            return false;
-    return true;
-}
-
 static bool become(const fw_process_owner *owner) {
     return geteuid() != 0 || owner->uid == 0 ||
            (setgroups(owner->group_count, owner->groups) == 0 && setgid(owner->gid) == 0 &&
@@ -36,10 +24,14 @@ static bool become(const fw_process_owner *owner) {
 }
 
 static _Noreturn void run_child(const fw_errand *errand, const fw_process_owner *owner, int out) {
-    bool ok = close_others(errand->fd, out) && become(owner) &&
+    /* The agent's sockets, captures and perf events are none of the child's business. */
+    int fd = errand->fd < 0 ? -1 : dup2(errand->fd, STDIN_FILENO);
+    out = dup2(out, STDOUT_FILENO);
+    closefrom(STDERR_FILENO);
+    bool ok = become(owner) &&
               prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
               prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-              errand->run(errand->context, errand->fd, errand->result);
+              errand->run(errand->context, fd, errand->result);
     int cause = ok ? 0 : errno ? errno : EINVAL;
     _exit(!fw_write_all(out, &cause, sizeof cause) ||
           !fw_write_all(out, errand->result, errand->result_bytes));

@@ -70,6 +70,14 @@ enum {
     FW_FRAMES_MAIN = 30,
 };
 
+/* Whether a set is a better default than an earlier one. A launcher's window presents before the
+ * game does, but less. */
+static inline bool fw_frames_outrank(uint32_t priority, uint64_t frames, uint32_t earlier_priority,
+                                     uint64_t earlier_frames) {
+    return priority > earlier_priority || (priority == earlier_priority &&
+           priority == FW_FRAMES_PRESENTS && frames > earlier_frames);
+}
+
 typedef struct {
     uint32_t id;
     fw_track_kind kind;

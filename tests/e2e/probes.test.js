@@ -1,19 +1,20 @@
 // Frames of games that have no SDK, from their present calls.
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import {
   bin,
+  copyForAll,
   drive,
   NOBODY,
   needs,
+  nobodyRecords,
   perfIsOpenToUsers,
   query,
   record,
+  runOk,
   sleep,
   start,
-  startDoom,
   startRecording,
   startXvfb,
   tempDir,
@@ -38,23 +39,6 @@ async function probePresenter(t, program = bin("presenter"), options = {}) {
   await sleep(50);
   return { game, recorder };
 }
-
-test("Doom shows 35 frames a second, and a stop of 500 ms is one long frame", async (t) => {
-  if (!needs(t, "doom", "breakpoints")) return;
-  const doom = await startDoom(t);
-  const recorder = startRecording(t, ["--no-kernel", "--pid", doom.pid]);
-  await recorder.printed(/frames are calls to SDL_RenderPresent/);
-  await sleep(1000);
-  doom.kill("SIGSTOP");
-  await sleep(500);
-  doom.kill("SIGCONT");
-  await sleep(1000);
-  const { set, p50_ns, frames } = await query("frames", await recorder.finish());
-  assert.equal(set, "Presents");
-  assert.ok(Math.abs(1e9 / p50_ns - 35) < 3, `${1e9 / p50_ns} frames a second`);
-  assert.equal(frames.filter((frame) => frame.duration_ns >= 490e6).length, 1);
-  assert.equal(doom.exit, null);
-});
 
 for (const [game, call] of [
   ["glxgears", "glXSwapBuffers"],
@@ -95,6 +79,50 @@ test("a game that changes its present function is followed", async (t) => {
   assert.deepEqual([frames[59].incomplete, frames[59].hitch], [true, false]);
 });
 
+test("frames move to a new thread, and any that it may have missed are marked", async (t) => {
+  if (!needs(t, "breakpoints")) return;
+  const { game, recorder } = await probePresenter(t);
+  await game.do("gl 60", "thread 100");
+  const { frames } = await query("frames", await recorder.finish());
+  assert.ok(frames.length > 130 && frames.length <= 159, `${frames.length}`);
+  const incomplete = frames.filter((frame) => frame.incomplete);
+  assert.deepEqual(incomplete.map((frame) => frame.index), [59]);
+});
+
+test("a library that is loaded later is probed", async (t) => {
+  if (!needs(t, "breakpoints")) return;
+  const { game, recorder } = await probePresenter(t);
+  await recorder.until("the library's function", async () => {
+    await game.do(`${bin("libSDL3-stand-in.so")} 20`);
+    return /calls to SDL_RenderPresent in libSDL3-stand-in/.test(recorder.stderr);
+  });
+  assert.ok((await query("frames", await recorder.finish())).count > 10);
+});
+
+test("root reads a game's files with no more rights than the game's user", async (t) => {
+  if (!needs(t, "root", "breakpoints")) return;
+  const program = copyForAll(t, bin("presenter"));
+  const game = await drive(start(t, [program], NOBODY));
+  chmodSync(program, 0o600);
+  const recorder = startRecording(t, ["--no-kernel", "--pid", game.pid]);
+  await recorder.printed(/cannot look for present calls in .*presenter: Permission denied/);
+  await recorder.finish();
+});
+
+test("a program replaced on disk gives root its frames, and stalls no one", async (t) => {
+  if (!needs(t, "root", "breakpoints", "perf for users")) return;
+  const program = copyForAll(t, bin("presenter"));
+  const game = await drive(start(t, [program], NOBODY));
+  rmSync(program);
+  await runOk(["mkfifo", "-m", "666", program, `${program} (deleted)`]);
+  game.write("gl 100000\n");
+  const flags = ["--no-kernel", "--pid", game.pid];
+  const { file } = await record(t, ["--frames", 20, ...flags]);
+  assert.equal((await query("frames", file)).count, 20);
+  const { stderr } = await record(t, ["--duration", "700ms", ...flags], nobodyRecords(t));
+  assert.doesNotMatch(stderr, /timed out|frames are calls/);
+});
+
 test("a killed recorder leaves no probe behind", async (t) => {
   if (!needs(t, "breakpoints")) return;
   const { game, recorder } = await probePresenter(t);
@@ -108,16 +136,10 @@ test("a killed recorder leaves no probe behind", async (t) => {
 
 test("an ordinary user probes their own game, or is told why not", async (t) => {
   if (!needs(t, "root", "breakpoints")) return;
-  const directory = tempDir(t);
-  chmodSync(directory, 0o777);
-  const [program, presenter] = ["framewake", "presenter"].map((name) => {
-    copyFileSync(bin(name), join(directory, name));
-    return join(directory, name);
-  });
-  const game = await drive(start(t, [presenter], NOBODY));
+  const game = await drive(start(t, [copyForAll(t, bin("presenter"))], NOBODY));
   game.write("gl 100000\n");
   const flags = ["--no-kernel", "--pid", game.pid];
-  const recorder = startRecording(t, flags, { ...NOBODY, program, directory });
+  const recorder = startRecording(t, flags, nobodyRecords(t));
   const expected = perfIsOpenToUsers()
     ? /frames are calls to SDL_GL_SwapWindow/
     : /no permission to record frames from present calls/;

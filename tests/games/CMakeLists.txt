@@ -11,7 +11,10 @@ add_game(counted counted.c framewake::sdk)
 add_game(scenes scenes.c framewake::sdk)
 add_game(faulty faulty.c framewake::sdk)
 target_include_directories(faulty PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk)
-add_game(presenter presenter.cpp)
+add_game(presenter presenter.cpp ${CMAKE_DL_LIBS})
+add_library(SDL3-stand-in MODULE present_library.c)
+set_target_properties(SDL3-stand-in PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_game(allocator allocator.c framewake::sdk)
 # A sanitizer has its own calloc(); the lint still needs to know how this one is compiled.
 set_target_properties(allocator PROPERTIES EXCLUDE_FROM_ALL ${FRAMEWAKE_SANITIZE})

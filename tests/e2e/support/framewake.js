@@ -7,12 +7,14 @@
 //                                              status 0: {file, stdout, stderr}
 //   startRecording(t, flags, options)          the same as a Process with a `file`; its
 //                                              finish() is Ctrl-C, and gives the file
+//   nobodyRecords(t)                           options for one recording by an ordinary user
 //
 // Options are those of processes.js, and: `release: true` for the optimised build; `under`, a
 // command such as ["unshare", "-n"] to run it under; `program`, another copy of the CLI; `directory`,
 // for the recording.
-import { join } from "node:path";
-import { bin, releaseBin, tempDir } from "./paths.js";
+import { dirname, join } from "node:path";
+import { NOBODY } from "./needs.js";
+import { bin, copyForAll, releaseBin, tempDir } from "./paths.js";
 import { run, runOk, start } from "./processes.js";
 
 function program({
@@ -45,6 +47,11 @@ export async function zoneCounts(capture, ...flags) {
     counts[row.name] = (counts[row.name] ?? 0) + row.count;
   }
   return counts;
+}
+
+export function nobodyRecords(t) {
+  const program = copyForAll(t, bin("framewake"));
+  return { ...NOBODY, program, directory: dirname(program) };
 }
 
 export function startRecording(t, flags, options) {

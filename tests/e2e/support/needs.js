@@ -30,6 +30,8 @@ const checks = {
   uprobes: () => isRoot() && existsSync("/sys/bus/event_source/devices/uprobe"),
   breakpoints: () =>
     existsSync("/sys/bus/event_source/devices/breakpoint") && (isRoot() || perfIsOpenToUsers()),
+  "perf for users": perfIsOpenToUsers,
+  "user namespaces": () => spawnSync("unshare", ["-Urm", "true"], NOBODY).status === 0,
   "network namespaces": () => works("unshare", "-n", "true"),
   "pid namespaces": () => works("unshare", "-pf", "--mount-proc", "true"),
   doom: () => existsSync(DOOM) && existsSync(DOOM_DATA) && hasProgram("Xvfb"),
