@@ -53,7 +53,8 @@ static const fw_frame_set *default_set(const fw_scene *scene) {
     const fw_frame_set *best = NULL;
     for (size_t i = 0; i < scene->frame_sets.count; i++) {
         const fw_frame_set *set = scene->frame_sets.items[i];
-        if (set->frames && (!best || fw_frames_outrank(set->priority, set->frames, best->priority, best->frames)))
+        if (set->frames &&
+            (!best || fw_frames_outrank(set->priority, set->frames, best->priority, best->frames)))
             best = set;
     }
     return best;

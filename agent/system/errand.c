@@ -28,8 +28,7 @@ static _Noreturn void run_child(const fw_errand *errand, const fw_process_owner 
     int fd = errand->fd < 0 ? -1 : dup2(errand->fd, STDIN_FILENO);
     out = dup2(out, STDOUT_FILENO);
     closefrom(STDERR_FILENO);
-    bool ok = become(owner) &&
-              prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+    bool ok = become(owner) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
               prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
               errand->run(errand->context, fd, errand->result);
     int cause = ok ? 0 : errno ? errno : EINVAL;

@@ -74,8 +74,9 @@ enum {
  * game does, but less. */
 static inline bool fw_frames_outrank(uint32_t priority, uint64_t frames, uint32_t earlier_priority,
                                      uint64_t earlier_frames) {
-    return priority > earlier_priority || (priority == earlier_priority &&
-           priority == FW_FRAMES_PRESENTS && frames > earlier_frames);
+    return priority > earlier_priority ||
+           (priority == earlier_priority && priority == FW_FRAMES_PRESENTS &&
+            frames > earlier_frames);
 }
 
 typedef struct {

@@ -265,7 +265,8 @@ const fw_frame_count *fw_index_default_frames(const fw_index *index, size_t *str
         const fw_stream_index *stream = index->streams.items[i];
         for (size_t j = 0; j < stream->frame_sets.count; j++) {
             const fw_frame_count *set = &stream->frame_sets.items[j];
-            if (set->frames && (!best || fw_frames_outrank(set->priority, set->frames, best->priority, best->frames))) {
+            if (set->frames && (!best || fw_frames_outrank(set->priority, set->frames,
+                                                           best->priority, best->frames))) {
                 best = set;
                 *stream_number = i;
             }

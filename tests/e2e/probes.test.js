@@ -86,7 +86,10 @@ test("frames move to a new thread, and any that it may have missed are marked", 
   const { frames } = await query("frames", await recorder.finish());
   assert.ok(frames.length > 130 && frames.length <= 159, `${frames.length}`);
   const incomplete = frames.filter((frame) => frame.incomplete);
-  assert.deepEqual(incomplete.map((frame) => frame.index), [59]);
+  assert.deepEqual(
+    incomplete.map((frame) => frame.index),
+    [59],
+  );
 });
 
 test("a library that is loaded later is probed", async (t) => {

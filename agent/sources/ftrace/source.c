@@ -48,11 +48,21 @@ static bool sees_kernel_ids(void) {
     return stat("/proc/self/ns/pid", &space) != 0 || space.st_ino == INITIAL_PID_NAMESPACE;
 }
 
-static bool available(void) {
-    int fd = sees_kernel_ids() ? fw_tracefs_open() : -1;
-    if (fd >= 0)
+static bool check(fw_obstacle *obstacle) {
+    if (!sees_kernel_ids())
+        return fw_obstruct(obstacle,
+                           "this is a pid namespace, and the kernel traces the host's ids",
+                           "docker run --pid=host --cap-add SYS_ADMIN ...");
+    int fd = fw_tracefs_open();
+    if (fd >= 0) {
         close(fd);
-    return fd >= 0;
+        return true;
+    }
+    if (errno != EPERM && errno != EACCES)
+        return fw_obstruct(obstacle, "this kernel has no tracefs", "");
+    return geteuid() ? fw_obstruct(obstacle, "tracefs needs root", "sudo framewake record ...")
+                     : fw_obstruct(obstacle, "root here may not mount tracefs",
+                                   "docker run --pid=host --cap-add SYS_ADMIN ...");
 }
 
 static bool enable_events(ftrace_source *source, fw_error *err) {
@@ -179,9 +189,13 @@ static bool add_target(void *context, fw_target *target, fw_error *unused) {
     (void)unused;
     ftrace_source *source = context;
     fw_scene *scene = source->scene;
-    if (source->decoder) /* A descendant: the kernel has followed it already. */
-        return true;
     fw_error err;
+    if (source->decoder) {
+        /* The kernel follows a new descendant, but knows nothing of one that was there before. */
+        if (!target->is_new && scene->kernel_follows_threads)
+            trace_threads(source, target->pid, &err);
+        return true;
+    }
     scene->kernel_follows_threads = trace_threads(source, target->pid, &err) &&
                                     fw_tracefs_set(&source->instance, "tracing_on", "1", &err);
     if (!scene->kernel_follows_threads)
@@ -250,10 +264,12 @@ static void stop(void *context) {
     fw_tracefs_set(&((ftrace_source *)context)->instance, "tracing_on", "0", &ignored);
 }
 
-const fw_source fw_ftrace_source = {.name = "ftrace",
-                                    .available = available,
-                                    .open = open_source,
-                                    .add_target = add_target,
-                                    .poll = poll_source,
-                                    .stop = stop,
-                                    .close = close_source};
+const fw_source fw_ftrace_source = {
+    .name = "ftrace",
+    .gives = "Context switches, who woke each thread, markers, vblanks and GPU jobs",
+    .check = check,
+    .open = open_source,
+    .add_target = add_target,
+    .poll = poll_source,
+    .stop = stop,
+    .close = close_source};
