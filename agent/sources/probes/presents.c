@@ -10,8 +10,9 @@
 #include "sources/probes/vulkan.h"
 #include "system/errand.h"
 
-/* A process can map any number of files with these names, and each costs a child. */
-enum { MAX_FILES = 64, MAX_FAILURES = 3 };
+/* A process can map any number of files with these names, and each costs a child. It can also
+ * make each of those wait, which holds up the recording. */
+enum { MAX_FILES = 64, MAX_FAILURES = 3, MAX_TIMEOUTS = 3 };
 
 /* A function that two of them have is taken from the earlier: every GLX game passes through
  * libGLX, but not every one through libGL. The program itself comes last. */
@@ -33,13 +34,28 @@ typedef struct {
 typedef struct {
     fw_scene *scene;
     uint32_t pid;
+    fw_presents_cache *cache;
     fw_maps maps;
     FW_ARRAY(library) libraries; /* The best rank first. */
     uint64_t vulkan_export;
     fw_presents *found;
 } search;
 
-static const fw_exports *exports_of(const search *self, const fw_area *area, fw_map *cache) {
+static bool has_patience(const search *self) {
+    return self->cache->timeouts < MAX_TIMEOUTS;
+}
+
+/* Passes on a child's result. */
+static bool count_timeout(const search *self, bool ok) {
+    if (!ok && errno == ETIMEDOUT && ++self->cache->timeouts == MAX_TIMEOUTS)
+        fw_board_note(&self->scene->board,
+                      "gave up looking for present calls in process %u: reading it takes too long",
+                      self->pid);
+    return ok;
+}
+
+static const fw_exports *exports_of(const search *self, const fw_area *area) {
+    fw_map *cache = &self->cache->files;
     uint64_t key = fw_hash_text(area->inode, area->path);
     known_file *file = fw_map_pointer(cache, key);
     if (!file && cache->count == MAX_FILES)
@@ -48,9 +64,9 @@ static const fw_exports *exports_of(const search *self, const fw_area *area, fw_
         file = fw_alloc(sizeof *file);
         fw_map_set_pointer(cache, key, file);
     }
-    if (file->is_read || file->failures == MAX_FAILURES)
+    if (file->is_read || file->failures == MAX_FAILURES || !has_patience(self))
         return file->is_read ? &file->exports : NULL;
-    file->is_read = fw_read_exports(self->pid, area, &file->exports);
+    file->is_read = count_timeout(self, fw_read_exports(self->pid, area, &file->exports));
     if (!file->is_read && ++file->failures == MAX_FAILURES)
         fw_board_note(&self->scene->board, "cannot look for present calls in %s: %s", area->path,
                       strerror(errno));
@@ -73,14 +89,14 @@ static int by_rank(const void *a, const void *b) {
                                     : FW_ORDER(one->area->start, other->area->start);
 }
 
-static void list_libraries(search *self, fw_map *cache) {
+static void list_libraries(search *self) {
     char program[4096] = {0}, *link = fw_format("/proc/%u/exe", self->pid);
     (void)!readlink(link, program, sizeof program - 1);
     free(link);
     for (size_t i = 0; i < self->maps.areas.count; i++) {
         const fw_area *area = &self->maps.areas.items[i];
         size_t rank = rank_of(area, program);
-        const fw_exports *exports = rank == SIZE_MAX ? NULL : exports_of(self, area, cache);
+        const fw_exports *exports = rank == SIZE_MAX ? NULL : exports_of(self, area);
         if (exports)
             FW_PUSH(self->libraries, (library){area, exports, rank});
     }
@@ -108,6 +124,8 @@ static bool read_dispatch_tables(const void *context, int memory, void *result) 
 
 /* Returns whether it found what the export leads to. */
 static bool add_vulkan(search *self, uint64_t export) {
+    if (!has_patience(self))
+        return false;
     char *path = fw_format("/proc/%u/mem", self->pid);
     int memory = open(path, O_RDONLY | O_CLOEXEC);
     if (memory < 0 && (errno == EACCES || errno == EPERM))
@@ -117,9 +135,8 @@ static bool add_vulkan(search *self, uint64_t export) {
         return false;
     self->vulkan_export = export;
     fw_vulkan_presents presents = {0};
-    bool ok = fw_errand_run(&(fw_errand){self->pid, memory, read_dispatch_tables, self, &presents,
-                                         sizeof presents}),
-         added = false;
+    fw_errand errand = {self->pid, memory, read_dispatch_tables, self, &presents, sizeof presents};
+    bool ok = count_timeout(self, fw_errand_run(&errand)), added = false;
     close(memory);
     for (size_t i = 0; ok && i < FW_VULKAN_PRESENTS; i++)
         added |= add(self, FW_PRESENT_VULKAN, presents.addresses[i]);
@@ -141,12 +158,12 @@ static void add_kind(search *self, size_t kind) {
     }
 }
 
-bool fw_find_presents(fw_scene *scene, uint32_t pid, fw_map *cache, fw_presents *found) {
+bool fw_find_presents(fw_scene *scene, uint32_t pid, fw_presents_cache *cache, fw_presents *found) {
     *found = (fw_presents){0};
-    search self = {scene, pid, .found = found};
+    search self = {scene, pid, cache, .found = found};
     bool ok = fw_maps_read(pid, &self.maps);
     int cause = errno;
-    list_libraries(&self, cache);
+    list_libraries(&self);
     for (size_t kind = 0; kind < FW_PRESENT_KINDS; kind++)
         add_kind(&self, kind);
     free(self.libraries.items);

@@ -17,6 +17,11 @@ typedef struct {
     size_t count;
 } fw_presents;
 
-/* `cache` remembers what each file holds; free it with fw_map_free_all(). Tells the scene of what
- * it could not look into. On failure the cause is in errno. */
-bool fw_find_presents(fw_scene *scene, uint32_t pid, fw_map *cache, fw_presents *found);
+/* What earlier searches of a process have learnt. Free `files` with fw_map_free_all(). */
+typedef struct {
+    fw_map files;
+    int timeouts;
+} fw_presents_cache;
+
+/* Tells the scene of what it could not look into. On failure the cause is in errno. */
+bool fw_find_presents(fw_scene *scene, uint32_t pid, fw_presents_cache *cache, fw_presents *found);

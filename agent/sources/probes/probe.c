@@ -20,7 +20,8 @@ enum { MAX_THREADS = 256 };
 struct fw_probe {
     fw_scene *scene;
     fw_target *target;
-    fw_map files, watches;
+    fw_presents_cache cache;
+    fw_map watches;
     fw_id_list tids;
     fw_presents presents;
     uint64_t armed[FW_BREAKPOINTS];
@@ -57,7 +58,7 @@ void fw_probe_free(fw_probe *probe) {
     if (!probe)
         return;
     fw_probe_stop(probe);
-    fw_map_free_all(&probe->files);
+    fw_map_free_all(&probe->cache.files);
     free(probe->tids.items);
     free(probe->hits.items);
     free(probe);
@@ -129,7 +130,7 @@ static void search(fw_probe *probe, int64_t now_ns) {
         now_ns - probe->searched_ns >= LAZY_SEARCH_NS) {
         probe->searched_ns = now_ns;
         fw_presents before = probe->presents;
-        if (!fw_find_presents(probe->scene, probe->target->pid, &probe->files, &probe->presents))
+        if (!fw_find_presents(probe->scene, probe->target->pid, &probe->cache, &probe->presents))
             report_failure(probe);
         if (memcmp(&before, &probe->presents, sizeof before) != 0) {
             probe->rotation = 0;
