@@ -2,8 +2,10 @@
 
 #include "commands/commands.h"
 #include "shell/os.h"
+#include "sources/sampling/unwinder.h"
 
 int main(int argc, char **argv) {
+    fw_become_unwinder_if_asked(argc, argv);
     fw_os_prepare();
     fw_error err = {0};
     if (argc < 2) {

@@ -1,6 +1,6 @@
 # The system's libraries, each as a target. `./run build` installs them on Debian and Ubuntu.
 find_package(PkgConfig REQUIRED)
-foreach(package libuv libprotobuf-c libzstd libxxhash yajl sqlite3 libtraceevent libelf zlib liblzma)
+foreach(package libuv libprotobuf-c libzstd libxxhash yajl sqlite3 libtraceevent libelf libdw zlib liblzma)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_program(PROTOC_C protoc-c REQUIRED)

@@ -19,3 +19,5 @@ target_link_libraries(fw_protocol
   PUBLIC PkgConfig::libuv PkgConfig::libprotobuf-c Threads::Threads m
   PRIVATE PkgConfig::libzstd PkgConfig::libxxhash PkgConfig::yajl PkgConfig::libtraceevent
           PkgConfig::zlib PkgConfig::liblzma mbedtls_all)
+# For symbols/. The C++ runtime has the demangler; by this name, linking it needs no C++ compiler.
+target_link_libraries(fw_protocol PRIVATE PkgConfig::libdw PkgConfig::libelf -l:libstdc++.so.6)

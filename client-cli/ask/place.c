@@ -4,16 +4,19 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/log.h"
+#include "remote/client.h"
 #include "shell/os.h"
 #include "shell/print.h"
+#include "store/naming.h"
 #include "wire/message.h"
 
 fw_place fw_place_of(const fw_arguments *args) {
     fw_error ignored;
     bool is_file = fw_os_exists(args->operand) || strpbrk(args->operand, "./");
     bool is_remote = fw_argument(args, "server") || !is_file;
-    return (fw_place){args->operand, is_remote ? fw_argument_server(args, &ignored) : NULL};
+    return (fw_place){args->operand, is_remote ? fw_argument_server(args, &ignored) : NULL, fw_argument(args, "symbols")};
 }
 
 static int open_as_capture(const char *path, const char *scratch_directory, const fw_output *output,
@@ -24,12 +27,42 @@ static int open_as_capture(const char *path, const char *scratch_directory, cons
     return fd < 0 ? -1 : fw_import_file(fd, scratch_directory, output, err);
 }
 
+typedef struct {
+    const fw_output *output;
+    int fd, cause;
+} fetching;
+
+static bool keep_fetched(void *context, const void *bytes, size_t size) {
+    fetching *self = context;
+    self->cause = fw_write_all(self->fd, bytes, size) ? 0 : errno;
+    return !self->cause;
+}
+
+static bool pass_on_progress(void *context, uint64_t done, uint64_t total) {
+    const fw_output *output = ((fetching *)context)->output;
+    return !output->progress || output->progress(output->context, done, total);
+}
+
+/* The server's warnings are left out: reading the copy gives them again. */
+static int fetch_session(const fw_place *place, const char *scratch_directory,
+                         const fw_output *output, fw_error *err) {
+    fetching self = {output, fw_open_scratch_file(scratch_directory, err)};
+    fw_request request = {place->server, NULL, "sessions", place->capture, "capture", .may_be_slow = true};
+    if (self.fd < 0 ||
+        fw_request_send(&request, &(fw_output){keep_fetched, pass_on_progress, NULL, &self}, err))
+        return self.fd;
+    if (self.cause)
+        fw_error_set(err, "cannot write a temporary file: %s", strerror(self.cause));
+    fw_os_close(self.fd);
+    return -1;
+}
+
 fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
                           const fw_output *output, fw_error *err) {
     /* A command may ask several questions, and a pipe can be read only once. */
     static char *last_path;
     static int last_fd = -1;
-    if (!fw_os_exists(place->capture) && fw_recording_id_parse(place->capture)) {
+    if (!place->server && !fw_os_exists(place->capture) && fw_recording_id_parse(place->capture)) {
         fw_error_set(err, "there is no file %s: for a session, add --server ADDRESS",
                      place->capture);
         return NULL;
@@ -38,12 +71,16 @@ fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
         fw_os_close(last_fd);
         free(last_path);
         last_path = fw_copy_text(place->capture);
-        last_fd = open_as_capture(place->capture, scratch_directory, output, err);
+        last_fd = place->server ? fetch_session(place, scratch_directory, output, err) : open_as_capture(place->capture, scratch_directory, output, err);
     }
     fw_capture *capture =
         last_fd < 0 ? NULL : fw_capture_adopt(fcntl(last_fd, F_DUPFD_CLOEXEC, 0), err);
     if (!capture)
         fw_error_prefix(err, place->capture);
+    if (capture && place->symbols && !fw_capture_add_names(capture, place->symbols, output, err)) {
+        fw_capture_close(capture);
+        return NULL;
+    }
     return capture;
 }
 

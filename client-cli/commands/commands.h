@@ -10,6 +10,7 @@
     ROW("Read a capture", info) \
     ROW("Read a capture", frames) \
     ROW("Read a capture", stats) \
+    ROW("Read a capture", samples) \
     ROW("Read a capture", threads) \
     ROW("Read a capture", gpu) \
     ROW("Read a capture", events) \

@@ -24,12 +24,13 @@ const fw_command fw_convert_command = {
     .usage = "CAPTURE -o FILE [OPTION...]",
     .description = "Writes CAPTURE in the format that FILE's extension names. Every command reads "
                    "other tools' files directly, but imports them anew each time.",
-    .examples = "trace.dat -o trace.fwc",
+    .examples = "trace.dat -o trace.fwc\nrun.fwc --symbols build/ -o named.fwc",
     .operand = "CAPTURE",
     .options =
         (const fw_option[]){
             {"output", "FILE", "The file to write; - is standard output", 'o'},
             {"to", "FORMAT", "The format, whatever the extension: fwc"},
+            FW_SYMBOLS_OPTION,
             FW_FORCE_OPTION,
             FW_SERVER_OPTION,
             {0},

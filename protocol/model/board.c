@@ -10,6 +10,7 @@ enum { MAX_NOTICES = 200 };
 void fw_board_free(fw_board *board) {
     fw_map_free(&board->descriptions);
     fw_map_free(&board->named_tracks);
+    fw_map_free(&board->symbols);
     fw_map_free(&board->notices);
 }
 
@@ -45,6 +46,23 @@ uint32_t fw_board_describe(fw_board *board, const fw_description_def *descriptio
 uint32_t fw_board_key(fw_board *board, const char *name) {
     return fw_board_describe(board,
                              &(fw_description_def){.name = name, .flags = FW_DESCRIPTION_KEY});
+}
+
+uint64_t fw_symbol_key(const fw_symbol_def *symbol) {
+    uint64_t key = fw_hash_text(symbol->offset, symbol->function);
+    return fw_hash_text(fw_hash_text(key, symbol->module), symbol->build_id);
+}
+
+uint32_t fw_board_symbol(fw_board *board, const fw_symbol_def *symbol) {
+    uint64_t key = fw_symbol_key(symbol);
+    uint32_t id = (uint32_t)fw_map_number(&board->symbols, key);
+    if (id || board->symbols.count == FW_MAX_ID)
+        return id;
+    fw_definition definition = {FW_DEFINE_SYMBOL, .symbol = *symbol};
+    definition.symbol.id = (uint32_t)board->symbols.count + 1;
+    fw_map_set_number(&board->symbols, key, definition.symbol.id);
+    fw_sink_define(board->sink, &definition);
+    return definition.symbol.id;
 }
 
 uint32_t fw_board_add_track(fw_board *board, const fw_track_def *track) {

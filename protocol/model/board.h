@@ -7,7 +7,7 @@
 
 typedef struct {
     fw_sink *sink;
-    fw_map descriptions, named_tracks, notices;
+    fw_map descriptions, named_tracks, symbols, notices;
     uint32_t last_track;
     bool has_damage;
     /* Told each notice too, when set. */
@@ -20,6 +20,10 @@ void fw_board_free(fw_board *board);
 /* Equal content gives the same id. Past the limit, all get one that says so. */
 uint32_t fw_board_describe(fw_board *board, const fw_description_def *description);
 uint32_t fw_board_key(fw_board *board, const char *name);
+
+/* Equal content gives the same id; 0 when the stream has no ids left. */
+uint32_t fw_board_symbol(fw_board *board, const fw_symbol_def *symbol);
+uint64_t fw_symbol_key(const fw_symbol_def *symbol);
 
 /* Always a new track; 0 when the stream has no ids left. */
 uint32_t fw_board_add_track(fw_board *board, const fw_track_def *track);

@@ -87,7 +87,8 @@ typedef struct {
     uint32_t priority; /* Of a frame set. */
 } fw_track_def;
 
-/* A place in code, for the frames of a sampled stack. */
+/* A function, for the frames of a sampled stack. Its name may be empty. `offset` is its address in
+ * `module`, a file, as that file's symbols have it. */
 typedef struct {
     uint32_t id;
     const char *function, *module, *build_id;

@@ -76,7 +76,8 @@ typedef struct {
     uint32_t thread;
     uint32_t other_thread; /* SWITCH: who came. WAKEUP: the waker. 0 is idle, or not known. */
     fw_thread_state state; /* SWITCH */
-    /* SPAN, FRAME: its length. SWITCH: how long `thread` had run; 0 if not known. */
+    /* SPAN, FRAME: its length. SWITCH: how long `thread` had run; 0 if not known.
+     * SAMPLE: the sampling period, or if it is BLOCKED, the time until the thread ran again. */
     int64_t duration_ns;
     int64_t submit_lead_ns, queue_lead_ns; /* SPAN on a GPU: how long before its start. */
     uint64_t link;                         /* SPAN, LINK */

@@ -15,6 +15,9 @@ enum {
     FW_MAX_SAMPLE_HZ = 20000,
 };
 
+/* A longer wait is several samples, so a reader need look no further back for one. */
+#define FW_MAX_WAIT_SAMPLE_NS INT64_C(1000000000)
+
 /* Times stay within this of zero (146 years), so the difference of two never overflows. */
 #define FW_MAX_TIME_NS (INT64_MAX / 2)
 

@@ -160,6 +160,10 @@ static void write_details(fw_rows *rows, const shown_item *shown) {
     for (size_t i = 0; i < event->stack_depth; i++)
         fw_json_text(json, NULL, fw_symbol_of(shown->ids, event->stack[i])->function);
     fw_row_end_nest(rows, "stack");
+    if (event->flags & FW_FLAG_INCOMPLETE)
+        fw_row_bool(rows, "incomplete", true);
+    if (event->flags & FW_FLAG_BLOCKED)
+        fw_row_int(rows, "blocked_ns", event->duration_ns);
 }
 
 static void write_item(fw_rows *rows, const shown_item *shown) {
@@ -197,7 +201,7 @@ static bool *descriptions_named(const fw_query_context *context) {
 static bool run(fw_query_context *context, fw_error *err) {
     static const char *const columns[] = {"kind",       "track",       "pid",       "tid",   "name",
                                           "start_ns",   "duration_ns", "depth",     "value", "tags",
-                                          "unfinished", "submit_ns",   "queued_ns", "stack", NULL};
+                                          "unfinished", "submit_ns",   "queued_ns", "stack", "incomplete", "blocked_ns", NULL};
     fw_item_filter filter = {.from_ns = context->from_ns, .to_ns = context->to_ns};
     if (!fw_parse_item_kinds(context->options->kind, &filter.kinds, err))
         return false;

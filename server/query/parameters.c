@@ -41,6 +41,7 @@ const fw_query_parameter fw_summary_parameter = {"summary", NULL, "leave out the
                                                  FW_PARAMETER_SWITCH, FW_OPTION(summary)};
 const fw_query_parameter fw_limit_parameter = {"limit", "N", "at most this many rows",
                                                FW_PARAMETER_COUNT, FW_OPTION(limit)};
+const fw_query_parameter fw_frame_parameter = {"frame", "N", "only this frame, by its index", FW_PARAMETER_INDEX, FW_OPTION(frame), FW_OPTION(has_frame)};
 
 static bool set_switch(bool *option, const char *value, fw_error *err) {
     *option = !value || !*value || strcmp(value, "1") == 0 || strcmp(value, "true") == 0;
@@ -75,6 +76,10 @@ static bool set_value(const fw_query_parameter *parameter, fw_query_options *opt
 static bool options_agree(const fw_query_options *options, fw_error *err) {
     if (options->has_from && options->has_to && options->from_ns >= options->to_ns)
         return fw_fail(err, "the range is empty: `from` must be before `to`");
+    if (options->has_frame && (options->has_from || options->has_to))
+        return fw_fail(err, "give `frame`, or `from` and `to`, not both");
+    if (options->top_down + options->bottom_up + options->folded > 1)
+        return fw_fail(err, "give one of `top-down`, `bottom-up` and `folded`");
     return !options->set || !options->frames_from ||
            fw_fail(err, "frames come from `set` or from `frames-from`, not from both");
 }

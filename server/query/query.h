@@ -16,6 +16,9 @@ typedef struct {
     const char *thread, *name, *kind, *set, *frames_from;
     bool all;
     bool summary;
+    bool top_down, bottom_up, folded, blocked;
+    bool has_frame;
+    uint64_t frame;
     uint64_t limit; /* 0 for none. */
 } fw_query_options;
 

@@ -19,6 +19,7 @@ struct fw_capture {
     FW_ARRAY(fw_stream) streams;
     fw_block_codec *codec;
     fw_map unreadable; /* The offsets of the damaged messages that have been met so far. */
+    bool has_new_names; /* Of functions, which its file lacks. */
 };
 
 static inline int64_t fw_capture_time(const fw_stream *stream, int64_t stream_ns) {

@@ -34,7 +34,11 @@ static bool send_unless_empty(cutter *cut, uint16_t type) {
 static void keep_definition(void *context, const fw_definition *given) {
     cutter *cut = context;
     fw_definition definition = *given;
-    if (definition.kind == FW_DEFINE_THREAD)
+    if (definition.kind == FW_DEFINE_SYMBOL) {
+        const fw_symbol_row *known = fw_symbol_of(&cut->stream->ids, definition.symbol.id);
+        definition.symbol.function = known->is_named ? known->function : "";
+    }
+    if (definition.kind == FW_DEFINE_THREAD && cut->from_ns != INT64_MIN)
         definition.thread.cpu_ns = 0; /* It was counted over the whole recording. */
     if (definition.kind != FW_DEFINE_ATTACHMENT || definition.attachment.time_ns >= cut->from_ns)
         fw_put_definition(&cut->message, &definition);
@@ -130,7 +134,7 @@ bool fw_cut_capture(fw_capture *capture, int64_t from_ns, bool end_streams, int 
     fw_overview overview;
     fw_capture_overview(capture, &overview);
     fw_file_header header = {overview.recording, overview.agent, true,
-                             fw_time_add(fw_index_origin(&capture->index), from_ns)};
+                             fw_time_add(fw_index_origin(&capture->index), from_ns == INT64_MIN ? 0 : from_ns)};
     cutter cut = {.capture = capture, .output = output, .err = err};
     cut.writer = fw_writer_create(fd, &header, err);
     bool ok = cut.writer != NULL;

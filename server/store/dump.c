@@ -52,12 +52,13 @@ bool fw_dump(fw_capture *capture, int64_t last_ns, bool is_live, const char *scr
         fw_capture_seek_damage(capture);
         fw_warn_of_damage(capture, output);
     }
-    if (last_ns <= 0 || last_ns >= overview.duration_ns)
+    bool is_whole = last_ns <= 0 || last_ns >= overview.duration_ns;
+    if (is_whole && !capture->has_new_names)
         return dump_all(capture, is_live, output, err);
     int fd = fw_open_scratch_file(scratch_directory, err);
     if (fd < 0)
         return false;
-    bool ok = fw_cut_capture(capture, overview.duration_ns - last_ns,
+    bool ok = fw_cut_capture(capture, is_whole ? INT64_MIN : overview.duration_ns - last_ns,
                              is_live || capture->state.is_snapshot, fcntl(fd, F_DUPFD_CLOEXEC, 0),
                              output, err) &&
               copy_bytes(fd, (uint64_t)lseek(fd, 0, SEEK_END), output, err);

@@ -1,7 +1,9 @@
 #include "store/tables.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "model/limits.h"
 
 static void set_text(char **text, const char *value) {
@@ -106,7 +108,9 @@ static void define_track(fw_id_table *ids, const fw_track_def *def) {
 
 static void define_symbol(fw_id_table *ids, const fw_symbol_def *def) {
     fw_symbol_row *row = row_for(&ids->symbols, def->id, sizeof *row);
-    set_text(&row->function, def->function);
+    row->is_named = *def->function != 0;
+    free(row->function);
+    row->function = row->is_named ? fw_copy_text(def->function) : fw_format("%s+0x%" PRIx64, fw_base_name(def->module), def->offset);
     set_text(&row->module, def->module);
     set_text(&row->build_id, def->build_id);
     row->offset = def->offset;
@@ -245,7 +249,7 @@ const fw_track_row *fw_track_of(const fw_id_table *ids, uint32_t id) {
 }
 
 const fw_symbol_row *fw_symbol_of(const fw_id_table *ids, uint32_t id) {
-    static const fw_symbol_row none = {"", "", ""};
+    static const fw_symbol_row none = {"[unknown]", "", ""};
     const fw_symbol_row *row = fw_map_pointer(&ids->symbols, id);
     return row ? row : &none;
 }

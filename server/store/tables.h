@@ -44,6 +44,7 @@ static inline bool fw_track_is_among(const fw_track_row *track, uint32_t kinds) 
 typedef struct {
     char *function, *module, *build_id;
     uint64_t offset;
+    bool is_named; /* If not, `function` is made of the module and the offset. */
 } fw_symbol_row;
 
 typedef struct {

@@ -39,3 +39,13 @@ add_library(plugin MODULE plugin.cpp)
 target_link_libraries(plugin PRIVATE framewake::sdk)
 set_target_properties(plugin PROPERTIES
                       PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_game(stripped stripped.cpp ${CMAKE_DL_LIBS})
+add_library(stripped-library MODULE stripped.cpp)
+target_compile_definitions(stripped-library PRIVATE AS_LIBRARY)
+set_target_properties(stripped-library PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+                      PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(part stripped stripped-library)
+  target_compile_options(${part} PRIVATE -O2 -fomit-frame-pointer)
+  target_link_options(${part} PRIVATE LINKER:--build-id)
+endforeach()
