@@ -67,15 +67,7 @@ void fw_perf_follow_threads(fw_scene *scene, const fw_perf_record *record) {
 }
 
 bool fw_perf_check(struct perf_event_attr event, fw_obstacle *obstacle) {
-    if (fw_perf_allows(event))
-        return true;
-    if (errno == EACCES)
-        return fw_obstruct(obstacle, "perf is closed to this user",
-                           "sudo sysctl kernel.perf_event_paranoid=2");
-    return fw_obstruct(obstacle,
-                       errno == EPERM ? "a sandbox or a container forbids perf_event_open"
-                                      : "the kernel has no perf events",
-                       "");
+    return fw_perf_allows(event) || fw_obstruct_perf(obstacle, errno);
 }
 
 void fw_perf_report(fw_scene *scene, const char *what) {

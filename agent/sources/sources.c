@@ -3,10 +3,6 @@
 /* Probes come after rings, so that they stand down as soon as the SDK marks a frame.
  * Switches come after ftrace, for which they stand in. */
 const fw_source *const fw_sources[FW_SOURCES] = {
-    &fw_ftrace_source,
-    &fw_threads_source,
-    &fw_rings_source,
-    &fw_probes_source,
-    &fw_switches_source,
-    &fw_sampling_source,
+    &fw_ftrace_source, &fw_threads_source,  &fw_rings_source,
+    &fw_probes_source, &fw_switches_source, &fw_sampling_source,
 };

@@ -1,6 +1,11 @@
 #include "system/maps.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "system/process.h"
 
@@ -54,4 +59,24 @@ const fw_area *fw_maps_find(const fw_maps *maps, uint64_t address) {
     return maps->areas.count ? bsearch(&address, maps->areas.items, maps->areas.count,
                                        sizeof(fw_area), against_area)
                              : NULL;
+}
+
+int fw_area_place(uint32_t pid, const fw_area *area) {
+    char path[80];
+    snprintf(path, sizeof path, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, area->start,
+             area->end);
+    return open(path, O_PATH | O_CLOEXEC);
+}
+
+int fw_open_place(int place) {
+    if (place < 0)
+        return -1;
+    char path[40];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", place);
+    struct stat status;
+    int fd = fstat(place, &status) == 0 && S_ISREG(status.st_mode)
+                 ? open(path, O_RDONLY | O_CLOEXEC)
+                 : -1;
+    close(place);
+    return fd;
 }

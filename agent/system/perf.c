@@ -1,7 +1,6 @@
 #include "system/perf.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -9,10 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/heap.h"
 #include "base/system.h"
 #include "base/units.h"
+#include "system/host.h"
 #include "system/process.h"
 
 enum { IDENTITY_BYTES = 16, FOLLOW_ROUNDS = 4, MIN_RING_PAGES = 8, ROOT_BUDGET_MIB = 256 };
@@ -74,10 +73,7 @@ bool fw_perf_parse(const uint8_t *bytes, size_t size, fw_perf_record *record) {
 static size_t lockable_bytes(size_t cpus) {
     if (geteuid() == 0)
         return ROOT_BUDGET_MIB * FW_MIB;
-    fw_buffer text = {0};
-    fw_read_file(AT_FDCWD, "/proc/sys/kernel/perf_event_mlock_kb", 32, &text);
-    size_t each_kib = strtoul(fw_buffer_text(&text), NULL, 10);
-    fw_buffer_free(&text);
+    size_t each_kib = (size_t)fw_host_setting("kernel/perf_event_mlock_kb");
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
     return each_kib * FW_KIB * cpus + (size_t)FW_MIN(limit.rlim_cur, ROOT_BUDGET_MIB * FW_MIB);
@@ -96,7 +92,8 @@ static bool add_ring(fw_perf *perf, uint32_t cpu, size_t wanted_bytes) {
     while (2 * pages * page_bytes <= wanted_bytes)
         pages *= 2;
     for (; pages >= MIN_RING_PAGES; pages /= 2) {
-        void *page = mmap(NULL, (1 + pages) * page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        void *page =
+            mmap(NULL, (1 + pages) * page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         if (page != MAP_FAILED) {
             FW_PUSH(perf->rings, (ring){fd, cpu, page, .last_ns = fw_host_ns()});
             return true;

@@ -71,8 +71,8 @@ static bool cut(const fw_place *from, int64_t last_ns, const fw_output *output, 
 bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_error *err) {
     copy self = {file, fw_progress_start("Copying"), fw_os_interrupts()};
     fw_output output = {on_write, on_progress, on_warning, &self};
-    bool ok =
-        fw_place_is_served(from) ? download(from, last_ns, &output, err) : cut(from, last_ns, &output, err);
+    bool ok = fw_place_is_served(from) ? download(from, last_ns, &output, err)
+                                       : cut(from, last_ns, &output, err);
     if (ok && file)
         ok = (fw_os_sync(file->fd) || cannot_write(&self)) && fw_draft_keep(file, "", err);
     if (*self.failure.message)

@@ -16,7 +16,8 @@ fw_place fw_place_of(const fw_arguments *args) {
     fw_error ignored;
     bool is_file = fw_os_exists(args->operand) || strpbrk(args->operand, "./");
     bool is_remote = fw_argument(args, "server") || !is_file;
-    return (fw_place){args->operand, is_remote ? fw_argument_server(args, &ignored) : NULL, fw_argument(args, "symbols")};
+    return (fw_place){args->operand, is_remote ? fw_argument_server(args, &ignored) : NULL,
+                      fw_argument(args, "symbols")};
 }
 
 static int open_as_capture(const char *path, const char *scratch_directory, const fw_output *output,
@@ -47,7 +48,8 @@ static bool pass_on_progress(void *context, uint64_t done, uint64_t total) {
 static int fetch_session(const fw_place *place, const char *scratch_directory,
                          const fw_output *output, fw_error *err) {
     fetching self = {output, fw_open_scratch_file(scratch_directory, err)};
-    fw_request request = {place->server, NULL, "sessions", place->capture, "capture", .may_be_slow = true};
+    fw_request request = {place->server,  NULL,      "sessions",
+                          place->capture, "capture", .may_be_slow = true};
     if (self.fd < 0 ||
         fw_request_send(&request, &(fw_output){keep_fetched, pass_on_progress, NULL, &self}, err))
         return self.fd;
@@ -71,7 +73,8 @@ fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
         fw_os_close(last_fd);
         free(last_path);
         last_path = fw_copy_text(place->capture);
-        last_fd = place->server ? fetch_session(place, scratch_directory, output, err) : open_as_capture(place->capture, scratch_directory, output, err);
+        last_fd = place->server ? fetch_session(place, scratch_directory, output, err)
+                                : open_as_capture(place->capture, scratch_directory, output, err);
     }
     fw_capture *capture =
         last_fd < 0 ? NULL : fw_capture_adopt(fcntl(last_fd, F_DUPFD_CLOEXEC, 0), err);

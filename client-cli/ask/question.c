@@ -70,8 +70,9 @@ static void on_warning(void *context, const char *text) {
 static bool fetch(answer *reply, bool (*write)(void *, const void *, size_t), fw_error *err) {
     fw_output output = {write, on_progress, on_warning, reply};
     reply->progress = fw_progress_start("Reading the capture");
-    bool ok = fw_place_is_served(&reply->question->place) ? ask_server(reply->question, &output, err)
-                                            : ask_file(reply->question, &output, err);
+    bool ok = fw_place_is_served(&reply->question->place)
+                  ? ask_server(reply->question, &output, err)
+                  : ask_file(reply->question, &output, err);
     fw_status_clear();
     if (*reply->failure.message)
         *err = reply->failure;

@@ -131,9 +131,9 @@ static void add_functions(fw_binary *binary, Elf *elf, GElf_Word table) {
             continue;
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
         if (name && *name)
-            FW_PUSH(binary->functions,
-                    (function){symbol.st_value, symbol.st_size, name,
-                               2 * strspn(name, "_") + (GELF_ST_BIND(symbol.st_info) == STB_LOCAL)});
+            FW_PUSH(binary->functions, (function){symbol.st_value, symbol.st_size, name,
+                                                  2 * strspn(name, "_") +
+                                                      (GELF_ST_BIND(symbol.st_info) == STB_LOCAL)});
     }
 }
 

@@ -34,8 +34,8 @@ static void consider(fw_symbol_files *files, const char *path) {
 }
 
 bool fw_symbol_files_search(fw_symbol_files *files, const char *path, fw_error *err) {
-    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
-                         NULL);
+    FTS *walk =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     int cause = walk ? 0 : errno;
     for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
         struct stat status;

@@ -71,7 +71,8 @@ static range whole_of(const range *code) {
 
 /* Nothing tells us of unmapping, so a library is known to be gone only once another is there. */
 static bool displaces(const range *added, const range *old) {
-    if (!is_elf(added) || !is_elf(old) || (added->binary == old->binary && added->bias == old->bias))
+    if (!is_elf(added) || !is_elf(old) ||
+        (added->binary == old->binary && added->bias == old->bias))
         return false;
     range whole = whole_of(added), old_whole = whole_of(old);
     return whole.start < old_whole.end && old_whole.start < whole.end;
@@ -84,12 +85,12 @@ static void keep_part(range_list *list, range part, uint64_t start, uint64_t end
         FW_PUSH(*list, part);
 }
 
-void fw_address_space_map(fw_address_space *space, uint64_t start, uint64_t size,
+void fw_address_space_map(fw_address_space *space, uint64_t start, uint64_t end,
                           uint64_t file_offset, fw_binary *binary) {
-    if (!size || size > UINT64_MAX - start)
+    if (end <= start)
         return;
-    range added = {start, start + size,
-                   binary ? start - fw_binary_address_of(binary, file_offset) : 0, binary};
+    range added = {start, end, binary ? start - fw_binary_address_of(binary, file_offset) : 0,
+                   binary};
     range_list old = space->ranges;
     space->ranges = (range_list){0};
     for (size_t i = 0; i < old.count && old.items[i].start < added.start; i++)

@@ -10,7 +10,7 @@ fw_address_space *fw_address_space_new(void);
 void fw_address_space_free(fw_address_space *space);
 
 /* Replaces whatever was there. `binary` is borrowed, and is NULL for generated code. */
-void fw_address_space_map(fw_address_space *space, uint64_t start, uint64_t size,
+void fw_address_space_map(fw_address_space *space, uint64_t start, uint64_t end,
                           uint64_t file_offset, fw_binary *binary);
 bool fw_address_space_uses(const fw_address_space *space, const fw_binary *binary);
 

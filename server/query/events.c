@@ -199,9 +199,10 @@ static bool *descriptions_named(const fw_query_context *context) {
 }
 
 static bool run(fw_query_context *context, fw_error *err) {
-    static const char *const columns[] = {"kind",       "track",       "pid",       "tid",   "name",
-                                          "start_ns",   "duration_ns", "depth",     "value", "tags",
-                                          "unfinished", "submit_ns",   "queued_ns", "stack", "incomplete", "blocked_ns", NULL};
+    static const char *const columns[] = {
+        "kind",        "track", "pid",        "tid",        "name",       "start_ns",
+        "duration_ns", "depth", "value",      "tags",       "unfinished", "submit_ns",
+        "queued_ns",   "stack", "incomplete", "blocked_ns", NULL};
     fw_item_filter filter = {.from_ns = context->from_ns, .to_ns = context->to_ns};
     if (!fw_parse_item_kinds(context->options->kind, &filter.kinds, err))
         return false;

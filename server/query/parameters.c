@@ -41,7 +41,12 @@ const fw_query_parameter fw_summary_parameter = {"summary", NULL, "leave out the
                                                  FW_PARAMETER_SWITCH, FW_OPTION(summary)};
 const fw_query_parameter fw_limit_parameter = {"limit", "N", "at most this many rows",
                                                FW_PARAMETER_COUNT, FW_OPTION(limit)};
-const fw_query_parameter fw_frame_parameter = {"frame", "N", "only this frame, by its index", FW_PARAMETER_INDEX, FW_OPTION(frame), FW_OPTION(has_frame)};
+const fw_query_parameter fw_frame_parameter = {"frame",
+                                               "N",
+                                               "only this frame, by its index",
+                                               FW_PARAMETER_INDEX,
+                                               FW_OPTION(frame),
+                                               FW_OPTION(has_frame)};
 
 static bool set_switch(bool *option, const char *value, fw_error *err) {
     *option = !value || !*value || strcmp(value, "1") == 0 || strcmp(value, "true") == 0;

@@ -18,7 +18,7 @@ struct fw_capture {
     fw_tables tables;
     FW_ARRAY(fw_stream) streams;
     fw_block_codec *codec;
-    fw_map unreadable; /* The offsets of the damaged messages that have been met so far. */
+    fw_map unreadable;  /* The offsets of the damaged messages that have been met so far. */
     bool has_new_names; /* Of functions, which its file lacks. */
 };
 

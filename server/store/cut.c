@@ -133,8 +133,9 @@ bool fw_cut_capture(fw_capture *capture, int64_t from_ns, bool end_streams, int 
                     const fw_output *output, fw_error *err) {
     fw_overview overview;
     fw_capture_overview(capture, &overview);
-    fw_file_header header = {overview.recording, overview.agent, true,
-                             fw_time_add(fw_index_origin(&capture->index), from_ns == INT64_MIN ? 0 : from_ns)};
+    fw_file_header header = {
+        overview.recording, overview.agent, true,
+        fw_time_add(fw_index_origin(&capture->index), from_ns == INT64_MIN ? 0 : from_ns)};
     cutter cut = {.capture = capture, .output = output, .err = err};
     cut.writer = fw_writer_create(fd, &header, err);
     bool ok = cut.writer != NULL;

@@ -110,7 +110,9 @@ static void define_symbol(fw_id_table *ids, const fw_symbol_def *def) {
     fw_symbol_row *row = row_for(&ids->symbols, def->id, sizeof *row);
     row->is_named = *def->function != 0;
     free(row->function);
-    row->function = row->is_named ? fw_copy_text(def->function) : fw_format("%s+0x%" PRIx64, fw_base_name(def->module), def->offset);
+    row->function = row->is_named
+                        ? fw_copy_text(def->function)
+                        : fw_format("%s+0x%" PRIx64, fw_base_name(def->module), def->offset);
     set_text(&row->module, def->module);
     set_text(&row->build_id, def->build_id);
     row->offset = def->offset;

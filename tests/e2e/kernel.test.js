@@ -136,7 +136,7 @@ test("an ordinary user gets the zones, and one line on what is missing", async (
   const { file, stderr } = await record(t, ["--", game], { ...options, ...NOBODY, input });
   const lines = stderr.split("\n").filter((line) => /permission|sudo|cannot/.test(line));
   assert.equal(lines.length, 1, stderr);
-  assert.match(lines[0], /no permission to record context switches and wake-ups.*sudo/);
+  assert.match(lines[0], /no permission to record wake-ups.*sudo/);
   await assertCounted(file, { frames: 10 });
 });
 
@@ -147,7 +147,7 @@ test("an ordinary user who records another's game is told all of it in one line"
   const { file, stderr } = await record(t, ["--duration", "300ms", "--pid", pid], options);
   const lines = stderr.split("\n").filter((line) => /permission/.test(line));
   assert.equal(lines.length, 1, stderr);
-  assert.match(lines[0], /context switches.*the SDK's zones.*present calls.*sudo/);
+  assert.match(lines[0], /wake-ups.*the SDK's zones.*present calls.*context switches.*sudo/);
   assert.equal((await query("threads", file)).length, 3);
 });
 

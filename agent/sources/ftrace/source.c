@@ -126,7 +126,7 @@ static void close_source(void *context) {
 }
 
 static void *open_source(fw_scene *scene) {
-    static const char what[] = "context switches and wake-ups";
+    static const char what[] = "wake-ups and GPU work";
     if (scene->options.no_kernel)
         return NULL;
     if (!sees_kernel_ids()) {

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,13 +61,6 @@ static void search_file(int fd, fw_exports *found) {
     elf_end(elf);
 }
 
-/* Takes `path`. */
-static int open_path(char *path, int flags) {
-    int fd = open(path, flags | O_CLOEXEC);
-    free(path);
-    return fd;
-}
-
 /* In the child. The game chose the path, so it is opened only once it is known to be a plain file.
  * A replaced file's path ends in " (deleted)", and so fails rather than misleads. */
 static bool search_place(const void *path, int place, void *found) {
@@ -78,7 +70,7 @@ static bool search_place(const void *path, int place, void *found) {
         return false;
     if (!S_ISREG(status.st_mode))
         return true;
-    int fd = open_path(fw_format("/proc/self/fd/%d", place), O_RDONLY);
+    int fd = fw_open_place(place);
     if (fd >= 0)
         search_file(fd, found);
     return fd >= 0;
@@ -86,10 +78,7 @@ static bool search_place(const void *path, int place, void *found) {
 
 bool fw_read_exports(uint32_t pid, const fw_area *area, fw_exports *found) {
     *found = (fw_exports){0};
-    /* This gives the very file that is mapped, even after an update replaced it, but needs root.
-     * It follows no path of the game's, and opens nothing. */
-    int place = open_path(
-        fw_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, area->start, area->end), O_PATH);
+    int place = fw_area_place(pid, area);
     char *path = fw_format("/proc/%u/root%s", pid, area->path);
     bool ok = fw_errand_run(&(fw_errand){pid, place, search_place, path, found, sizeof *found});
     int cause = errno;

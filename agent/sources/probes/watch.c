@@ -5,11 +5,10 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/system.h"
+#include "system/perf.h"
 
 enum { RING_PAGES = 4 }; /* 680 hits, in memory that an ordinary user may lock little of. */
 
@@ -27,12 +26,9 @@ struct fw_watch {
 };
 
 static int open_event(struct perf_event_attr attributes, uint32_t tid) {
-    attributes.size = sizeof attributes;
     attributes.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME;
-    attributes.exclude_kernel = attributes.exclude_hv = 1;
-    attributes.use_clockid = 1;
-    attributes.clockid = CLOCK_MONOTONIC;
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    attributes.exclude_kernel = 1;
+    return fw_perf_open_event(attributes, (int)tid, -1);
 }
 
 fw_watch *fw_watch_open(uint32_t tid) {

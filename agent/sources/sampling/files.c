@@ -1,7 +1,6 @@
 #include "sources/sampling/files.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -11,31 +10,19 @@
 
 static const char vdso[] = "[vdso]";
 
-/* Takes `path`. The game chose it, so it is opened only once it is known to be a plain file, and
- * unless `inode` is 0, the right one. */
+/* Takes `path`. Unless `inode` is 0, it must be that file. */
 static int open_plain(char *path, uint64_t inode) {
-    int place = open(path, O_PATH | O_CLOEXEC), fd = -1;
+    int place = open(path, O_PATH | O_CLOEXEC);
     free(path);
     struct stat status;
-    if (place < 0)
+    if (place >= 0 && inode && (fstat(place, &status) != 0 || status.st_ino != inode)) {
+        close(place);
         return -1;
-    if (fstat(place, &status) == 0 && S_ISREG(status.st_mode) &&
-        (!inode || status.st_ino == inode)) {
-        path = fw_format("/proc/self/fd/%d", place);
-        fd = open(path, O_RDONLY | O_CLOEXEC);
-        free(path);
     }
-    close(place);
-    return fd;
+    return fw_open_place(place);
 }
 
-int fw_open_mapped_file(uint32_t tid, const fw_mapping *mapping) {
-    return open_plain(fw_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
-                                mapping->start + mapping->size),
-                      0);
-}
-
-static int find_file(uint32_t tid, const fw_mapping *mapping) {
+static int find_file(uint32_t tid, const fw_area *mapping) {
     int fd = open_plain(fw_format("/proc/%u/root%s", tid, mapping->path), mapping->inode);
     if (fd < 0) /* The thread has ended, or the path is from our own root. */
         fd = open_plain(fw_copy_text(mapping->path), mapping->inode);
@@ -47,12 +34,12 @@ static int find_file(uint32_t tid, const fw_mapping *mapping) {
 }
 
 /* Every process of our word size has the same one, and only they have it above 4 GiB. */
-static int copy_vdso(const fw_mapping *mapping) {
+static int copy_vdso(const fw_area *mapping) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the system gives the address as a number. */
     const void *ours = (const void *)getauxval(AT_SYSINFO_EHDR);
     int fd = ours && mapping->start > UINT32_MAX ? memfd_create(vdso, MFD_CLOEXEC) : -1;
     if (fd >= 0)
-        fw_write_all(fd, ours, mapping->size);
+        fw_write_all(fd, ours, mapping->end - mapping->start);
     return fd;
 }
 
@@ -64,7 +51,7 @@ static uint64_t key_of_file(int fd, const char *path) {
     return fw_hash_number(fw_hash_number(key, status.st_mtim.tv_sec), status.st_mtim.tv_nsec);
 }
 
-fw_binary *fw_binary_of_mapping(fw_map *binaries, uint32_t tid, const fw_mapping *mapping,
+fw_binary *fw_binary_of_mapping(fw_map *binaries, uint32_t tid, const fw_area *mapping,
                                 int given_fd) {
     bool is_vdso = strcmp(mapping->path, vdso) == 0;
     if (given_fd < 0 && !is_vdso && !fw_mapping_is_of_file(mapping))

@@ -5,7 +5,5 @@
 
 /* NULL for generated code. Takes over `given_fd`, which is the file, or -1 to have it found as the
  * thread `tid` sees it. The binary stays in `binaries`, whose owner closes it. */
-fw_binary *fw_binary_of_mapping(fw_map *binaries, uint32_t tid, const fw_mapping *mapping,
+fw_binary *fw_binary_of_mapping(fw_map *binaries, uint32_t tid, const fw_area *mapping,
                                 int given_fd);
-/* The very file that is mapped, even if it has been deleted. It takes root; -1 otherwise. */
-int fw_open_mapped_file(uint32_t tid, const fw_mapping *mapping);

@@ -36,42 +36,29 @@ static const char *read_text(fw_reader *r) {
     return fw_read_bytes(r, strnlen(text, fw_reader_left(r)) + 1) ? text : "";
 }
 
-void fw_put_mapping(fw_buffer *out, fw_unwind_kind kind, const fw_mapping *mapping) {
+void fw_put_mapping(fw_buffer *out, fw_unwind_kind kind, const fw_area *mapping) {
     size_t begun = fw_unwind_begin(out, kind);
     fw_put_varint(out, mapping->start);
-    fw_put_varint(out, mapping->size);
+    fw_put_varint(out, mapping->end);
     fw_put_varint(out, mapping->offset);
     fw_put_varint(out, mapping->inode);
     put_text(out, mapping->path);
     fw_unwind_end(out, begun);
 }
 
-bool fw_read_mapping(fw_reader body, fw_mapping *mapping) {
+bool fw_read_mapping(fw_reader body, fw_area *mapping) {
     mapping->start = fw_read_varint(&body);
-    mapping->size = fw_read_varint(&body);
+    mapping->end = fw_read_varint(&body);
     mapping->offset = fw_read_varint(&body);
     mapping->inode = fw_read_varint(&body);
     mapping->path = read_text(&body);
     return !body.failed;
 }
 
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-bool fw_mapping_of_line(char *line, fw_mapping *mapping) {
-    mapping->start = strtoull(line, &line, 16);
-    mapping->size = strtoull(line + (*line == '-'), &line, 16) - mapping->start;
-    if (strlen(line) < 6 || line[3] != 'x')
-        return false;
-    mapping->offset = strtoull(line + 5, &line, 16);
-    line += strspn(line, " ");
-    mapping->inode = strtoull(line + strcspn(line, " "), &line, 10);
-    mapping->path = line + strspn(line, " ");
-    return true;
-}
-
-bool fw_mapping_of_record(fw_reader body, fw_mapping *mapping) {
+bool fw_mapping_of_record(fw_reader body, fw_area *mapping) {
     fw_read_bytes(&body, 8); /* The pid and the tid. */
     mapping->start = fw_read_fixed(&body, 8);
-    mapping->size = fw_read_fixed(&body, 8);
+    mapping->end = mapping->start + fw_read_fixed(&body, 8);
     mapping->offset = fw_read_fixed(&body, 8);
     fw_read_bytes(&body, 8); /* The device. */
     mapping->inode = fw_read_fixed(&body, 8);
@@ -80,13 +67,13 @@ bool fw_mapping_of_record(fw_reader body, fw_mapping *mapping) {
     return !body.failed;
 }
 
-bool fw_mapping_is_of_file(const fw_mapping *mapping) {
+bool fw_mapping_is_of_file(const fw_area *mapping) {
     const char *path = mapping->path;
     return path[0] == '/' && !fw_starts_with(path, "//") && !fw_starts_with(path, "/memfd:") &&
            !fw_starts_with(path, "/dev/zero");
 }
 
-size_t fw_mapping_path_length(const fw_mapping *mapping) {
+size_t fw_mapping_path_length(const fw_area *mapping) {
     static const char mark[] = " (deleted)";
     size_t length = strlen(mapping->path), without = length - FW_MIN(length, strlen(mark));
     return strcmp(mapping->path + without, mark) == 0 ? without : length;

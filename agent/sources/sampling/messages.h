@@ -5,12 +5,13 @@
 #include "base/reader.h"
 #include "model/board.h"
 #include "model/limits.h"
+#include "system/maps.h"
 
 typedef enum {
     /* To the unwinder. */
     FW_UNWIND_PROCESS,   /* pid, tid: what the next messages are about. */
     FW_UNWIND_FORGET,    /* The process has gone, or its code will be listed anew. */
-    FW_UNWIND_MAP,       /* A fw_mapping. */
+    FW_UNWIND_MAP,       /* An area of code. */
     FW_UNWIND_MAP_GIVEN, /* The same, with the next descriptor that came with the messages. */
     FW_UNWIND_SAMPLE,    /* 1 if it was in the kernel; a fw_sample's state. */
     /* From it. */
@@ -26,20 +27,13 @@ void fw_unwind_end(fw_buffer *out, size_t begun);
 /* False if no whole message is left. One that is too large sets `failed`. */
 bool fw_unwind_next(fw_reader *in, fw_unwind_kind *kind, fw_reader *body);
 
-/* Executable memory. */
-typedef struct {
-    uint64_t start, size, offset, inode;
-    const char *path;
-} fw_mapping;
-
-void fw_put_mapping(fw_buffer *out, fw_unwind_kind kind, const fw_mapping *mapping);
-bool fw_read_mapping(fw_reader body, fw_mapping *mapping);
-/* From a line of /proc/PID/maps, and from the body of perf's MMAP2. False if it is not code. */
-bool fw_mapping_of_line(char *line, fw_mapping *mapping);
-bool fw_mapping_of_record(fw_reader body, fw_mapping *mapping);
-bool fw_mapping_is_of_file(const fw_mapping *mapping);
+void fw_put_mapping(fw_buffer *out, fw_unwind_kind kind, const fw_area *mapping);
+bool fw_read_mapping(fw_reader body, fw_area *mapping);
+/* From the body of perf's MMAP2. */
+bool fw_mapping_of_record(fw_reader body, fw_area *mapping);
+bool fw_mapping_is_of_file(const fw_area *mapping);
 /* The length of the path without the mark that the kernel puts after a deleted file's. */
-size_t fw_mapping_path_length(const fw_mapping *mapping);
+size_t fw_mapping_path_length(const fw_area *mapping);
 
 void fw_put_unwound_symbol(fw_buffer *out, const fw_symbol_def *symbol);
 

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "sources/sampling/files.h"
 #include "sources/sampling/worker.h"
 #include "system/process.h"
 
@@ -46,7 +45,7 @@ void fw_sampled_note(fw_sampled_processes *processes, const fw_perf_record *reco
     fw_reader body = record->body;
     uint32_t pid = (uint32_t)fw_read_fixed(&body, 4);
     process *known = fw_map_pointer(&processes->by_pid, pid);
-    fw_mapping mapping;
+    fw_area mapping;
     if (record->type == PERF_RECORD_FORK && pid != record->pid) {
         forget(processes, pid);
     } else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
@@ -89,22 +88,20 @@ static fw_worker *worker_for(fw_sampled_processes *processes, uint32_t tid) {
 }
 
 static void list_code(fw_worker *worker, fw_buffer *out, uint32_t tid) {
-    fw_buffer maps = {0};
-    fw_proc_read(tid, "maps", &maps);
-    char *rest = (char *)fw_buffer_text(&maps);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        fw_mapping mapping;
-        if (!fw_mapping_of_line(line, &mapping))
+    fw_maps maps = {0};
+    fw_maps_read(tid, &maps);
+    for (size_t i = 0; i < maps.areas.count; i++) {
+        const fw_area *area = &maps.areas.items[i];
+        if (!area->is_code)
             continue;
-        fw_put_mapping(out, FW_UNWIND_MAP, &mapping);
+        fw_put_mapping(out, FW_UNWIND_MAP, area);
         /* An update or a build has replaced it, and the game's user can no longer open it. */
-        int fd = fw_mapping_is_of_file(&mapping) && mapping.path[fw_mapping_path_length(&mapping)]
-                     ? fw_open_mapped_file(tid, &mapping)
-                     : -1;
+        bool is_deleted = fw_mapping_is_of_file(area) && area->path[fw_mapping_path_length(area)];
+        int fd = is_deleted ? fw_open_place(fw_area_place(tid, area)) : -1;
         if (fd >= 0)
-            fw_worker_give_file(worker, &mapping, fd);
+            fw_worker_give_file(worker, area, fd);
     }
-    fw_buffer_free(&maps);
+    fw_maps_free(&maps);
 }
 
 void fw_sampled_unwind(fw_sampled_processes *processes, uint32_t pid, fw_thread *thread,

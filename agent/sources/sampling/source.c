@@ -46,7 +46,12 @@ static struct perf_event_attr switch_event(void) {
 }
 
 static bool check(fw_obstacle *obstacle) {
-    return fw_perf_check(clock_event(1), obstacle);
+    if (!fw_perf_check(clock_event(1), obstacle))
+        return false;
+    if (!fw_perf_allows(switch_event()))
+        fw_obstruct(obstacle, "the stacks of threads that block need root",
+                    "sudo framewake record ...");
+    return true;
 }
 
 /* Gives the wait up to `time_ns`: its whole pieces, and with `is_over` the rest too. */

@@ -115,9 +115,9 @@ static void map(unwinder *self, fw_reader body, bool is_given) {
     int fd = is_given && self->next_given < self->given.count
                  ? self->given.items[self->next_given++]
                  : -1;
-    fw_mapping mapping;
+    fw_area mapping;
     if (fw_read_mapping(body, &mapping))
-        fw_address_space_map(space_of(self), mapping.start, mapping.size, mapping.offset,
+        fw_address_space_map(space_of(self), mapping.start, mapping.end, mapping.offset,
                              fw_binary_of_mapping(&self->binaries, self->tid, &mapping, fd));
     close_unused_binaries(self);
 }

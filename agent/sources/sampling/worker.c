@@ -149,7 +149,7 @@ void fw_worker_forget(fw_worker *worker, unsigned number, uint32_t pid) {
         fw_unwind_begin(fw_worker_about(worker, pid, pid), FW_UNWIND_FORGET);
 }
 
-void fw_worker_give_file(fw_worker *worker, const fw_mapping *mapping, int fd) {
+void fw_worker_give_file(fw_worker *worker, const fw_area *mapping, int fd) {
     if (worker->files.count == FW_MAX_GIVEN_FILES) {
         close(fd);
         return;

@@ -93,10 +93,9 @@ static void take(void *context, fw_perf_record *record) {
         record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
     /* A thread loses its own events before its last switch, but the machine's see that too. */
     bool is_last = record->type == PERF_RECORD_EXIT && !source->has_machine;
-    const fw_thread *thread =
-        is_switch || is_last
-            ? fw_perf_thread(source->scene, record->pid, record->tid, record->time_ns)
-            : NULL;
+    const fw_thread *thread = is_switch || is_last ? fw_perf_thread(source->scene, record->pid,
+                                                                    record->tid, record->time_ns)
+                                                   : NULL;
     if (thread) {
         cpu_state *cpu = cpu_of(source, record->cpu);
         if (is_switch && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
