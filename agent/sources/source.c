@@ -26,5 +26,5 @@ bool fw_obstruct_perf(fw_obstacle *obstacle, int cause) {
 
 bool fw_source_works(const fw_source *source, fw_obstacle *obstacle) {
     *obstacle = (fw_obstacle){0};
-    return source->check ? source->check(obstacle) : !source->available || source->available();
+    return !source->check || source->check(obstacle);
 }

@@ -21,8 +21,6 @@ typedef struct {
     /* Whether it could work on this machine, with our privileges. NULL means yes. One that works
      * only in part fills `obstacle` too. */
     bool (*check)(fw_obstacle *obstacle);
-    /* The same without a reason, for a source that has no `check`. */
-    bool (*available)(void);
     /* NULL if it cannot work here, which it has told the scene. */
     void *(*open)(fw_scene *scene);
     /* False only if the recording should not go on without this source. */
