@@ -1,5 +1,6 @@
 #include "ask/rows.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "commands/commands.h"
 
 enum { MAX_DETAILED_THREADS = 8 };
@@ -41,7 +42,7 @@ static fw_style main_waker_cell(fw_buffer *out, const fw_json_value *row, const 
     return cause_cell(out, waker, "name", rows);
 }
 
-static void print_states(const fw_json_value *rows, bool has_wakeups) {
+static void print_states(const fw_json_value *rows, size_t unseen, bool has_wakeups) {
     const fw_column columns[] = {
         {"Thread", "name", fw_cell_text},
         {"Tid", "tid", fw_cell_text, FW_RIGHT, 1},
@@ -56,7 +57,10 @@ static void print_states(const fw_json_value *rows, bool has_wakeups) {
         {0},
     };
     fw_print_heading("Scheduling");
-    fw_print_table(columns, rows);
+    fw_print_rows_with(columns, rows, "running_ns");
+    if (unseen)
+        fw_print("Not known for %s more, which did not run or were not traced.\n",
+                 fw_show_count(unseen).text);
     if (!has_wakeups)
         fw_print("\nThe capture has no wake-ups. So it is not known who woke a thread, and\n"
                  "Sleeping includes the wait for a CPU that follows.\n");
@@ -82,14 +86,14 @@ static void print_causes(const fw_json_value *thread, const char *key, const cha
 }
 
 static void print_scheduling(const fw_question *question, const fw_json_value *rows) {
-    size_t count = fw_json_length(rows);
-    bool is_seen = false, has_wakeups = false;
+    size_t count = fw_json_length(rows), unseen = 0;
+    bool has_wakeups = false;
     for (size_t i = 0; i < count; i++) {
-        is_seen |= is_known(fw_json_item(rows, i), "running_ns");
+        unseen += !is_known(fw_json_item(rows, i), "running_ns");
         has_wakeups |= is_known(fw_json_item(rows, i), "wakeups");
     }
-    if (is_seen)
-        print_states(rows, has_wakeups);
+    if (unseen < count)
+        print_states(rows, unseen, has_wakeups);
     else if (count)
         fw_print("\nScheduling is not known: the capture does not have these threads' switches.\n");
     for (size_t i = 0; question->options.thread && count <= MAX_DETAILED_THREADS && i < count;

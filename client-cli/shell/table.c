@@ -12,6 +12,7 @@ static const char ellipsis[] = "..";
 typedef struct {
     const fw_column *columns;
     const fw_json_value *rows;
+    const char *needed_key;
     size_t count, widths[MAX_COLUMNS]; /* 0 for a column that is left out. */
     fw_buffer raw, clean;
 } table;
@@ -80,11 +81,18 @@ static fw_style make_cell(table *t, size_t row, const fw_column *column) {
     return style;
 }
 
+static bool is_shown(const table *t, size_t row) {
+    return !t->needed_key ||
+           !fw_json_is_null(fw_json_member(fw_json_item(t->rows, row), t->needed_key));
+}
+
 static void measure(table *t) {
     for (; t->count < MAX_COLUMNS && t->columns[t->count].title; t->count++) {
         const fw_column *column = &t->columns[t->count];
         size_t width = 0;
         for (size_t row = 0; row < fw_json_length(t->rows); row++) {
+            if (!is_shown(t, row))
+                continue;
             make_cell(t, row, column);
             width = FW_MAX(width, fw_text_width(fw_buffer_text(&t->clean)));
         }
@@ -154,13 +162,18 @@ static void print_row(table *t, size_t row) {
 }
 
 void fw_print_table(const fw_column *columns, const fw_json_value *rows) {
-    table t = {columns, rows};
+    fw_print_rows_with(columns, rows, NULL);
+}
+
+void fw_print_rows_with(const fw_column *columns, const fw_json_value *rows, const char *key) {
+    table t = {columns, rows, key};
     measure(&t);
     while (!fits(&t) && (narrow_widest(&t, ROOMY) || drop_column(&t) || narrow_widest(&t, CRAMPED)))
         continue;
     print_row(&t, fw_json_length(rows));
     for (size_t row = 0; row < fw_json_length(rows); row++)
-        print_row(&t, row);
+        if (is_shown(&t, row))
+            print_row(&t, row);
     fw_buffer_free(&t.raw);
     fw_buffer_free(&t.clean);
 }

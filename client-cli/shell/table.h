@@ -23,3 +23,5 @@ fw_cell_writer fw_cell_bar;
 
 /* `columns` ends with an empty one. A column with nothing in it is left out. */
 void fw_print_table(const fw_column *columns, const fw_json_value *rows);
+/* Only the rows in which `key` is not null. */
+void fw_print_rows_with(const fw_column *columns, const fw_json_value *rows, const char *key);

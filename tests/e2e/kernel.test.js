@@ -10,10 +10,12 @@ import {
   framewake,
   NOBODY,
   needs,
+  perfIsOpenToUsers,
   query,
   record,
   releaseBin,
   runOk,
+  skip,
   startCounted,
   startRecording,
   tempDir,
@@ -138,6 +140,17 @@ test("an ordinary user gets the zones, and one line on what is missing", async (
   assert.equal(lines.length, 1, stderr);
   assert.match(lines[0], /no permission to record wake-ups.*sudo/);
   await assertCounted(file, { frames: 10 });
+});
+
+test("an ordinary user is told how long threads slept, and what is not known", async (t) => {
+  if (!needs(t, "root")) return;
+  if (!perfIsOpenToUsers()) return skip(t, "needs perf_event_paranoid of 2 or less");
+  const { options } = publicCopies(t);
+  const { file } = await record(t, ["--", "sleep", "0.3"], { ...options, ...NOBODY });
+  const [thread] = await query("threads", file);
+  assert.ok(thread.sleeping_ns >= 250e6, `${thread.sleeping_ns}`);
+  assert.deepEqual([thread.waiting_ns, thread.io_ns, thread.woken_by], [null, null, null]);
+  assert.match((await framewake(["threads", file])).stdout, /Preempted.*has no wake-ups/s);
 });
 
 test("an ordinary user who records another's game is told all of it in one line", async (t) => {
