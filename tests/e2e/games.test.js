@@ -1,33 +1,16 @@
 // Frames of real games that nobody instrumented, recorded by root and by their own user.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import {
-  doomEnv,
-  NOBODY,
+  gameEnv,
   needs,
   nobodyRecords,
   query,
   record,
   sleep,
-  start,
-  startDoom,
+  startRealGame,
   startRecording,
 } from "./support/index.js";
-
-const SMALL_CUBE = ["vkcube", "--width", 64, "--height", 64];
-const GLMARK = ["-s", "160x120", "-b", "build:duration=600"];
-
-async function gameEnv(t) {
-  return { ...(await doomEnv(t)), LP_NUM_THREADS: 1 };
-}
-
-async function startDrawing(t, command) {
-  const game = start(t, command, { ...NOBODY, env: await gameEnv(t) });
-  const maps = () => readFileSync(`/proc/${game.pid}/maps`, "utf8");
-  await game.until("its driver", () => /libvulkan_lvp|swrast|libgallium/.test(maps()));
-  return game;
-}
 
 /** A stop of 500 ms must be one frame, between ordinary ones. */
 async function recordAStop(t, game, call, options) {
@@ -50,15 +33,15 @@ async function recordAStop(t, game, call, options) {
   return result;
 }
 
-for (const [name, call, command] of [
-  ["vkcube", /calls to vkQueuePresentKHR in (?!libvulkan\.so)/, SMALL_CUBE],
-  ["glmark2", /calls to glXSwapBuffers in libGLX/, ["glmark2", ...GLMARK]],
-  ["glmark2-es2", /calls to eglSwapBuffers in libEGL/, ["glmark2-es2", ...GLMARK]],
+for (const [name, call] of [
+  ["vkcube", /calls to vkQueuePresentKHR in (?!libvulkan\.so)/],
+  ["glmark2", /calls to glXSwapBuffers in libGLX/],
+  ["glmark2-es2", /calls to eglSwapBuffers in libEGL/],
   ["doom", /calls to SDL_RenderPresent in libSDL2/],
 ]) {
   test(`${name} gives frames to root and to its user, and outlives a killed agent`, async (t) => {
     if (!needs(t, name, "Xvfb", "root", "breakpoints", "perf for users")) return;
-    const game = await (command ? startDrawing(t, command) : startDoom(t, NOBODY));
+    const game = await startRealGame(t, name);
     const killed = startRecording(t, ["--no-kernel", "--pid", game.pid]);
     await killed.printed(call);
     await killed.stop("SIGKILL");

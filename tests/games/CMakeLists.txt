@@ -46,6 +46,6 @@ target_compile_definitions(stripped-library PRIVATE AS_LIBRARY)
 set_target_properties(stripped-library PROPERTIES EXPORT_COMPILE_COMMANDS OFF
                       PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 foreach(part stripped stripped-library)
-  target_compile_options(${part} PRIVATE -O2 -fomit-frame-pointer)
-  target_link_options(${part} PRIVATE LINKER:--build-id)
+  target_compile_options(${part} PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all -g0)
+  target_link_options(${part} PRIVATE LINKER:--build-id -fno-sanitize=all)
 endforeach()

@@ -5,7 +5,7 @@
 //
 // startDoom's options are those of processes.js, and `display`.
 import { chmodSync, readFileSync } from "node:fs";
-import { DOOM, DOOM_DATA } from "./needs.js";
+import { DOOM, DOOM_DATA, NOBODY } from "./needs.js";
 import { tempDir } from "./paths.js";
 import { start } from "./processes.js";
 import { sleep } from "./wait.js";
@@ -56,4 +56,25 @@ export async function startDoom(t, { display, env, ...options } = {}) {
     return steadyChecks === 3;
   });
   return doom;
+}
+
+const GLMARK = ["-s", "160x120", "-b", "build:duration=600"];
+const REAL_FLAGS = {
+  vkcube: ["--width", 64, "--height", 64],
+  glmark2: GLMARK,
+  "glmark2-es2": GLMARK,
+};
+export const REAL_GAMES = [...Object.keys(REAL_FLAGS), "doom"];
+
+export async function gameEnv(t) {
+  return { ...(await doomEnv(t)), LP_NUM_THREADS: 1 };
+}
+
+/** One of REAL_GAMES, as an ordinary user, once it has its driver. */
+export async function startRealGame(t, name) {
+  if (name === "doom") return startDoom(t, NOBODY);
+  const game = start(t, [name, ...REAL_FLAGS[name]], { ...NOBODY, env: await gameEnv(t) });
+  const maps = () => readFileSync(`/proc/${game.pid}/maps`, "utf8");
+  await game.until("its driver", () => /libvulkan_lvp|swrast|libgallium/.test(maps()));
+  return game;
 }
