@@ -46,7 +46,8 @@ void fw_tally_report(const fw_tally *tally, const char *destination) {
            destination, fw_buffer_text(&counts));
     fw_buffer_free(&counts);
     if (tally->lost)
-        fw_log("warning: %s events were lost; a larger --buffer or --lossless can keep them",
+        fw_log("warning: %s events were lost: `events --kind gap` says why. For zones, "
+               "a larger --buffer or --lossless can keep them",
                fw_show_count(tally->lost).text);
 }
 

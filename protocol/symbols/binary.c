@@ -122,7 +122,7 @@ bool fw_binary_has_all_names(const fw_binary *binary) {
 }
 
 static void add_functions(fw_binary *binary, Elf *elf, GElf_Word table) {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf_Data *data = elf_getdata(section_of_type(elf, table, &header), NULL);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {

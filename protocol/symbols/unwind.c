@@ -210,7 +210,7 @@ void fw_unwind(fw_address_space *space, const fw_stack_copy *stack, fw_unwound *
     out->depth = 0;
     if (space->modules_changed && space->dwfl)
         report_modules(space);
-    if (space->word_bytes == stack->word_bytes)
+    if (space->dwfl && space->word_bytes == stack->word_bytes)
         dwfl_getthread_frames(space->dwfl, ANY_ID, on_frame, space);
     if (!out->depth)
         add_frame(space, stack->pc);

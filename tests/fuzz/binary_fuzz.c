@@ -1,5 +1,6 @@
 /* An ELF file: its names, and the unwinding of a stack that is full of addresses in it. */
 #include <fcntl.h>
+#include <sanitizer/lsan_interface.h>
 
 #include "base/file.h"
 #include "support/fuzz.h"
@@ -7,6 +8,11 @@
 #include "symbols/unwind.h"
 
 enum { BASE = 0x400000, STACK = 0x7000, CODE_BYTES = 0x2000, STEP = 0x44 };
+
+/* libdw 0.188 leaks a little on a malformed expression. */
+const char *__lsan_default_suppressions(void) {
+    return "leak:libdw.so";
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static fw_unwound unwound;
@@ -18,8 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < FW_COUNT(words); i++)
         words[i] = BASE + i * STEP;
     for (size_t i = 0; i < FW_COUNT(words); i++) {
-        fw_stack_copy stack = {8, words[i], STACK, {[6] = STACK, STACK}, 16,
-                               (const uint8_t *)words, sizeof words};
+        fw_stack_copy stack = {
+            8, words[i], STACK, {[6] = STACK, STACK}, 16, (const uint8_t *)words, sizeof words};
         fw_unwind(space, &stack, &unwound);
         FW_REQUIRE(unwound.depth >= 1);
         uint64_t address = unwound.frames[0].address, start;

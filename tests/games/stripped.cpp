@@ -88,7 +88,7 @@ APART void wild(int ms) {
 
 // NOLINTNEXTLINE(misc-no-recursion): that is what it is for.
 APART void deep(int levels, int ms) {
-    volatile char space[1024];
+    volatile uint8_t space[1024];
     space[levels] = 1;
     if (levels)
         deep(levels - 1, ms);
