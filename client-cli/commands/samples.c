@@ -54,9 +54,24 @@ static void print_folded(const fw_query_options *options, const fw_json_value *r
     }
 }
 
-static const char *why_empty(const fw_query_options *options) {
-    if (options->name || options->thread || options->has_from || options->has_to ||
-        options->has_frame)
+/* Whether a wider question could find any. */
+static bool has_any(const fw_question *question) {
+    fw_question wide = fw_question_of(question->place, "samples");
+    wide.quiet = true;
+    fw_error unused;
+    bool ok = fw_question_set(&wide, "limit", "1", &unused) &&
+              (!question->options.blocked || fw_question_set(&wide, "blocked", "", &unused));
+    fw_json_value *rows = ok ? fw_ask(&wide, &unused) : NULL;
+    bool found = !rows || fw_json_length(rows);
+    fw_json_release(rows);
+    return found;
+}
+
+static const char *why_empty(const fw_question *question) {
+    const fw_query_options *options = &question->options;
+    bool is_narrowed = options->name || options->thread || options->has_from || options->has_to ||
+                       options->has_frame;
+    if (is_narrowed && has_any(question))
         return "no sample matches: widen or drop --name, --thread, --frame, --from and --to";
     return options->blocked ? "there are no stacks of waits: record as root, with --sample 1000"
                             : "there are no samples: record with --sample 1000";
@@ -79,7 +94,7 @@ static bool show(fw_question *question, const fw_arguments *args, fw_error *err)
     if (!rows)
         return false;
     if (!fw_json_length(rows))
-        fw_log("%s", why_empty(options));
+        fw_log("%s", why_empty(question));
     else
         (options->folded ? print_folded : print_table)(options, rows);
     fw_print_flush();

@@ -39,7 +39,11 @@ static fw_style main_waker_cell(fw_buffer *out, const fw_json_value *row, const 
     if (count == 0)
         return FW_PLAIN;
     fw_put_format(out, "%3.0f%% ", 100 * count / fw_json_get_double(row, "wakeups"));
-    return cause_cell(out, waker, "name", rows);
+    fw_style style = cause_cell(out, waker, "name", rows);
+    /* A thread that nobody named has its process's name, so many share one. */
+    if (is_known(waker, "tid"))
+        fw_put_format(out, " (%s)", fw_json_get_text(waker, "tid"));
+    return style;
 }
 
 static void print_states(const fw_json_value *rows, size_t unseen, bool has_wakeups) {

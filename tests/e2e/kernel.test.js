@@ -87,7 +87,10 @@ test("threads says what each thread waited for, and who woke it", async (t) => {
   assert.ok(answerer.sleeping_ns > answerer.running_ns && answerer.waiting_ns > 0);
 
   const { stdout } = await framewake(["threads", file, "--thread", "Answerer"]);
-  assert.match(stdout, /^Thread +Tid +Running +CPU wait +Sleeping +I\/O .*\nAnswerer .*% Main$/m);
+  assert.match(
+    stdout,
+    /^Thread +Tid +Running +CPU wait +Sleeping +I\/O .*\nAnswerer .*% Main \(\d+\)$/m,
+  );
   assert.match(stdout, /^Answerer \(\d+\) was woken by\n.*\nMain +\d+ +scenes +\d+/m);
 });
 

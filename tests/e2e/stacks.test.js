@@ -255,6 +255,15 @@ test("a killed unwinder is replaced, and a stalled agent counts what it lost", a
   assert.ok(kept > 0 && kept + lost.events > 700, `${kept} kept, ${lost.events} lost`);
 });
 
+test("samples tells a filter that matches nothing from a capture that has nothing", async (t) => {
+  if (!needs(t, "perf for users")) return;
+  const flags = [...SAMPLE, "--no-kernel", "--", program];
+  const { file } = await record(t, flags, { input: "frames 20\n" });
+  const whyEmpty = async (...flags) => (await framewake(["samples", file, ...flags])).stderr;
+  assert.match(await whyEmpty("--name", "absent"), /no sample matches/);
+  assert.match(await whyEmpty("--name", "main", "--blocked"), /no stacks of waits/);
+});
+
 test("an ordinary user gets their game's context switches from perf", async (t) => {
   if (!needs(t, "root", "perf for users")) return;
   const options = { ...nobodyRecords(t), input: "frames 50\nthread 40\nnap 200\n" };
