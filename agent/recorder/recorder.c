@@ -115,7 +115,7 @@ static bool pass_lead(fw_recorder *recorder, fw_error *reason) {
     poll_sources(recorder, true);
     fw_error_set(reason, "the game exited");
     if (game->pid == recorder->launch.pid)
-        fw_launch_reap(&recorder->launch, reason);
+        fw_launch_tell_end(&recorder->launch, reason);
     const fw_target *heir = fw_targets_pass_lead(&recorder->targets);
     fw_process_status status = {0};
     if (!heir)

@@ -158,8 +158,8 @@ void fw_launch_close(fw_launch *launch) {
     close_fd(&launch->go_fd);
     close_fd(&launch->result_fd);
     close_fd(&launch->doorbell_fd);
-    if (never_went && launch->pid)
-        waitpid((pid_t)launch->pid, NULL, 0);
+    if (launch->pid)
+        waitpid((pid_t)launch->pid, NULL, never_went ? 0 : WNOHANG);
     if (launch->doorbell_path)
         unlink(launch->doorbell_path);
     free(launch->doorbell_path);
@@ -199,14 +199,14 @@ void fw_launch_answer_doorbell(const fw_launch *launch) {
     (void)!read(launch->doorbell_fd, rings, sizeof rings);
 }
 
-void fw_launch_reap(const fw_launch *launch, fw_error *how) {
-    int status = 0;
-    waitpid((pid_t)launch->pid, &status, 0);
-    if (WIFSIGNALED(status))
-        fw_error_set(how, "the game was ended by signal %d (%s)", WTERMSIG(status),
-                     strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status))
-        fw_error_set(how, "the game exited with status %d", WEXITSTATUS(status));
+void fw_launch_tell_end(const fw_launch *launch, fw_error *how) {
+    siginfo_t end = {.si_code = CLD_EXITED};
+    waitid(P_PID, launch->pid, &end, WEXITED | WNOWAIT);
+    if (end.si_code != CLD_EXITED)
+        fw_error_set(how, "the game was ended by signal %d (%s)", end.si_status,
+                     strsignal(end.si_status));
+    else if (end.si_status)
+        fw_error_set(how, "the game exited with status %d", end.si_status);
     else
         fw_error_set(how, "the game exited");
 }

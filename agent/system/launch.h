@@ -27,5 +27,5 @@ bool fw_launch_started(const fw_launch *launch, uint32_t pid);
 void fw_launch_end(const fw_launch *launch, const int *pidfds, size_t count);
 
 void fw_launch_answer_doorbell(const fw_launch *launch);
-/* For a child that has exited: reaps it, and says how it ended. */
-void fw_launch_reap(const fw_launch *launch, fw_error *how);
+/* For a child that has exited. It is reaped only on closing, so its CPU time can still be read. */
+void fw_launch_tell_end(const fw_launch *launch, fw_error *how);
