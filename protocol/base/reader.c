@@ -20,6 +20,11 @@ uint64_t fw_read_fixed(fw_reader *r, size_t width) {
     return bytes ? fw_load_le(bytes, width) : 0;
 }
 
+uint64_t fw_read_ordered(fw_reader *r, size_t width, bool is_big_endian) {
+    const uint8_t *bytes = fw_read_bytes(r, width);
+    return bytes ? fw_load(bytes, width, is_big_endian) : 0;
+}
+
 uint64_t fw_read_varint(fw_reader *r) {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && fw_reader_left(r); shift += 7) {

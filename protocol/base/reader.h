@@ -32,9 +32,19 @@ static inline uint64_t fw_load_le(const uint8_t *bytes, size_t width) {
     return value;
 }
 
+static inline uint64_t fw_load(const uint8_t *bytes, size_t width, bool is_big_endian) {
+    if (!is_big_endian)
+        return fw_load_le(bytes, width);
+    uint64_t value = 0;
+    for (size_t i = 0; i < width; i++)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
 /* Consumes `count` bytes; NULL if fewer remain. */
 const uint8_t *fw_read_bytes(fw_reader *r, size_t count);
 uint64_t fw_read_fixed(fw_reader *r, size_t width);
+uint64_t fw_read_ordered(fw_reader *r, size_t width, bool is_big_endian);
 uint64_t fw_read_varint(fw_reader *r);
 int64_t fw_read_signed(fw_reader *r);
 /* A varint that must not exceed `max`. */

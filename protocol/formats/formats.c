@@ -1,7 +1,11 @@
 #include "formats/formats.h"
 
+#include "formats/ftrace/importers.h"
+
 /* The first match wins, so exact magic comes before guesses at text. */
 static const fw_importer *const importers[] = {
+    &fw_trace_dat_importer,
+    &fw_ftrace_text_importer,
     NULL,
 };
 

@@ -48,6 +48,23 @@ uint32_t fw_process_set(fw_thread_table *table, const fw_process_def *process) {
     return entry->def.id;
 }
 
+uint32_t fw_process_add_stand_in(fw_thread_table *table, const char *name, int64_t first_ns) {
+    if (table->last_process == FW_MAX_ID)
+        return 0;
+    fw_process_def def = {++table->last_process, 0, name, first_ns};
+    fw_sink_define(table->board->sink, &(fw_definition){FW_DEFINE_PROCESS, .process = def});
+    return def.id;
+}
+
+bool fw_process_is_recorded(const fw_thread_table *table, uint32_t process) {
+    FW_MAP_EACH(slot, &table->processes) {
+        const process_entry *entry = slot->pointer;
+        if (entry->def.id == process)
+            return !entry->def.bystander;
+    }
+    return false;
+}
+
 void fw_process_forget(fw_thread_table *table, uint64_t pid) {
     process_entry *entry = fw_map_pointer(&table->processes, pid);
     fw_map_remove(&table->processes, pid);
@@ -108,6 +125,11 @@ void fw_thread_rename(fw_thread_table *table, fw_thread *thread, const char *nam
     if (strncmp(thread->name, name, sizeof thread->name - 1) == 0)
         return;
     FW_TEXT_SET(thread->name, name);
+    define(table, thread);
+}
+
+void fw_thread_set_process(fw_thread_table *table, fw_thread *thread, uint32_t process) {
+    thread->process = process;
     define(table, thread);
 }
 

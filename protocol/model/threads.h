@@ -31,6 +31,10 @@ void fw_threads_free(fw_thread_table *table);
 uint32_t fw_process_find(const fw_thread_table *table, uint64_t pid);
 /* Adds the process, or updates it. One that was recorded never becomes a bystander again. */
 uint32_t fw_process_set(fw_thread_table *table, const fw_process_def *process);
+/* A stand-in, with pid 0, for threads whose process the source does not say. Always a new one. */
+uint32_t fw_process_add_stand_in(fw_thread_table *table, const char *name, int64_t first_ns);
+/* By its id. False for a bystander. */
+bool fw_process_is_recorded(const fw_thread_table *table, uint32_t process);
 /* The pid is free to be another process. */
 void fw_process_forget(fw_thread_table *table, uint64_t pid);
 
@@ -44,6 +48,7 @@ fw_thread *fw_thread_born(fw_thread_table *table, uint32_t process, uint64_t tid
                           const char *name);
 /* A name that the game gave wins over the system's. */
 void fw_thread_rename(fw_thread_table *table, fw_thread *thread, const char *name, bool by_game);
+void fw_thread_set_process(fw_thread_table *table, fw_thread *thread, uint32_t process);
 void fw_thread_set_cpu(fw_thread_table *table, fw_thread *thread, uint64_t cpu_ns);
 void fw_thread_end(fw_thread_table *table, fw_thread *thread, int64_t time_ns);
 uint32_t fw_thread_track(fw_thread_table *table, fw_thread *thread);

@@ -117,7 +117,7 @@ test("a killed recorder's instance is removed by the next, and a live one's is n
     const game = await startCounted(t);
     const recorder = startRecording(t, ["--pid", game.pid]);
     await game.do("active");
-    assert.equal((await instancesOf(recorder)).length, 1);
+    assert.equal((await instancesOf(recorder)).length, 2);
     return { game, recorder };
   };
   const live = await recordOne();

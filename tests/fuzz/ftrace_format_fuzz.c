@@ -6,7 +6,7 @@
 enum { HEADER_PAGE = FW_TEST_FORMATS };
 static fw_buffer sample;
 
-static void read_sample(const fw_ftrace_formats *formats) {
+static void read_sample(fw_ftrace_formats *formats) {
     fw_ftrace_page *page = fw_ftrace_page_new(formats, 0);
     int64_t missed;
     fw_ftrace_page_load(page, sample.data, sample.size, &missed);
@@ -26,8 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fw_ftrace_formats *formats =
         fw_ftrace_formats_new(file == HEADER_PAGE ? text : fw_test_header_page, &err);
     size_t kind = file % FW_TEST_FORMATS;
-    if (formats &&
-        fw_ftrace_formats_add(formats, kind, file == kind ? text : fw_test_formats[kind], &err))
+    if (formats && fw_ftrace_formats_add(formats, file == kind ? text : fw_test_formats[kind]))
         read_sample(formats);
     fw_ftrace_formats_free(formats);
     fw_buffer_free(&copy);

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fw_ftrace_page *page = fw_ftrace_page_new(formats, 0);
     int64_t missed;
     if (fw_ftrace_page_load(page, data, size, &missed) && missed > 0)
-        fw_ftrace_lost(decoder, 0, 0, (uint64_t)missed);
+        fw_ftrace_lost(decoder, &(fw_ftrace_loss){.count = (uint64_t)missed}, 0);
     size_t events = 0;
     for (fw_ftrace_event event; fw_ftrace_page_next(page, &event);) {
         FW_REQUIRE(++events <= size / 8);

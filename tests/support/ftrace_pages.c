@@ -48,7 +48,7 @@ fw_ftrace_formats *fw_test_formats_new(const char *header_page) {
     fw_ftrace_formats *formats = fw_ftrace_formats_new(header_page, &err);
     FW_REQUIRE(formats);
     for (size_t i = 0; i < FW_TEST_FORMATS; i++)
-        FW_REQUIRE(fw_ftrace_formats_add(formats, i, fw_test_formats[i], &err));
+        FW_REQUIRE(fw_ftrace_formats_add_known(formats, fw_test_formats[i], &err));
     return formats;
 }
 

@@ -75,9 +75,7 @@ bool fw_tracefs_create(fw_tracefs_instance *instance, fw_error *err) {
         instance->fd = openat(instance->root_fd, instance->name, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (instance->fd < 0)
         return fw_fail(err, "cannot make a tracefs instance: %s", strerror(errno));
-    fw_error ignored;
-    if (fw_tracefs_set(instance, "options/disable_on_free", "1", &ignored))
-        instance->lifeline_fd = openat(instance->fd, "free_buffer", O_WRONLY | O_CLOEXEC);
+    instance->lifeline_fd = openat(instance->fd, "free_buffer", O_WRONLY | O_CLOEXEC);
     return true;
 }
 

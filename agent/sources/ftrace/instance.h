@@ -6,7 +6,7 @@
 
 typedef struct {
     int root_fd, fd;
-    int lifeline_fd; /* If we are killed, its closing stops the trace and frees the buffers. */
+    int lifeline_fd; /* If we are killed, its closing frees the buffers. */
     char name[80];
 } fw_tracefs_instance;
 

@@ -1,45 +1,32 @@
-/* Context switches and wake-ups of the game's threads, from the raw pages of a tracefs instance. */
+/* Kernel events, from two tracefs instances. One has the scheduler's, of the game's threads or of
+ * all. The other has markers, vblanks and GPU jobs, which a filter by thread would hide. */
 #include "sources/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/heap.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "formats/ftrace/binary.h"
-#include "formats/ftrace/decoder.h"
-#include "sources/ftrace/instance.h"
+#include "sources/ftrace/buffers.h"
 #include "system/process.h"
 
 #define READ_NS (40 * FW_MS)
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
-enum { ALL_BUFFERS_KIB = 32 << 10, MIN_BUFFER_KIB = 512, MAX_BUFFER_KIB = 4 << 10, ADD_ROUNDS = 4 };
+enum { ADD_ROUNDS = 4 };
 
-typedef struct {
-    uint32_t number;
-    int fd;
-    fw_ftrace_page *page;
-    fw_ftrace_event next;
-    bool queued;
-    uint64_t overruns;
-} cpu_reader;
+/* Gives an instance what programs write to the machine's trace_marker. While an instance that has
+ * it is not tracing, those writes fail, even for the main trace. */
+static const char copy_markers[] = "options/copy_trace_marker";
 
 typedef struct {
     fw_scene *scene;
-    fw_tracefs_instance instance;
-    fw_ftrace_formats *formats;
-    fw_ftrace_decoder *decoder; /* From the first target on. */
-    FW_ARRAY(cpu_reader) cpus;
+    fw_trace_buffers game, machine;
+    fw_ftrace_decoder *decoder; /* From the start on. */
     fw_heap by_time;
-    fw_buffer scratch;
-    int64_t read_ns;
+    int64_t read_ns, stopped_ns;
 } ftrace_source;
 
 /* The kernel traces its own ids, which mean other processes inside a pid namespace. */
@@ -55,6 +42,8 @@ static bool check(fw_obstacle *obstacle) {
                            "docker run --pid=host --cap-add SYS_ADMIN ...");
     int fd = fw_tracefs_open();
     if (fd >= 0) {
+        if (faccessat(fd, copy_markers, F_OK, 0) != 0)
+            fw_obstruct(obstacle, "markers need Linux 6.17 or later", "");
         close(fd);
         return true;
     }
@@ -65,64 +54,24 @@ static bool check(fw_obstacle *obstacle) {
                                    "docker run --pid=host --cap-add SYS_ADMIN ...");
 }
 
-static bool enable_events(ftrace_source *source, fw_error *err) {
-    const fw_tracefs_instance *instance = &source->instance;
-    fw_buffer *text = &source->scratch;
-    if (!fw_tracefs_get(instance, "events/header_page", text, err) ||
-        !(source->formats = fw_ftrace_formats_new(fw_buffer_text(text), err)))
-        return false;
-    for (size_t i = 0; fw_ftrace_event_paths[i]; i++) {
-        char format[80], enable[80];
-        snprintf(format, sizeof format, "events/%s/format", fw_ftrace_event_paths[i]);
-        snprintf(enable, sizeof enable, "events/%s/enable", fw_ftrace_event_paths[i]);
-        if (!fw_tracefs_get(instance, format, text, err) ||
-            !fw_ftrace_formats_add(source->formats, i, fw_buffer_text(text), err) ||
-            !fw_tracefs_set(instance, enable, "1", err))
-            return false;
-    }
-    return true;
-}
-
-static void open_cpu(void *context, const char *name) {
-    ftrace_source *source = context;
-    uint64_t number;
-    if (!fw_starts_with(name, "cpu") || !fw_parse_count(name + 3, FW_FTRACE_MAX_CPUS, &number))
-        return;
-    char path[80];
-    snprintf(path, sizeof path, "per_cpu/%s/trace_pipe_raw", name);
-    int fd = openat(source->instance.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0)
-        FW_PUSH(source->cpus, (cpu_reader){(uint32_t)number, fd,
-                                           fw_ftrace_page_new(source->formats, (uint32_t)number)});
-}
-
-static bool configure(ftrace_source *source, fw_error *err) {
-    const fw_tracefs_instance *instance = &source->instance;
-    long share_kib = ALL_BUFFERS_KIB / FW_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
-    char size[24];
-    snprintf(size, sizeof size, "%ld", FW_MIN(FW_MAX(share_kib, MIN_BUFFER_KIB), MAX_BUFFER_KIB));
-    if (!fw_tracefs_set(instance, "tracing_on", "0", err) ||
-        !fw_tracefs_set(instance, "trace_clock", "mono", err) ||
-        !fw_tracefs_set(instance, "buffer_size_kb", size, err) ||
-        !fw_tracefs_set(instance, "options/event-fork", "1", err) || !enable_events(source, err))
-        return false;
-    fw_list_directory(instance->fd, "per_cpu", open_cpu, source);
-    return source->cpus.count || fw_fail(err, "cannot open tracefs's trace_pipe_raw");
-}
-
 static void close_source(void *context) {
     ftrace_source *source = context;
-    for (size_t i = 0; i < source->cpus.count; i++) {
-        close(source->cpus.items[i].fd);
-        fw_ftrace_page_free(source->cpus.items[i].page);
-    }
-    fw_tracefs_destroy(&source->instance);
+    if (source->decoder)
+        fw_ftrace_finish(source->decoder, source->stopped_ns);
     fw_ftrace_decoder_free(source->decoder);
-    fw_ftrace_formats_free(source->formats);
-    free(source->cpus.items);
+    fw_trace_buffers_close(&source->game);
+    fw_trace_buffers_close(&source->machine);
     free(source->by_time.items);
-    fw_buffer_free(&source->scratch);
     free(source);
+}
+
+static void open_machine(ftrace_source *source) {
+    fw_error err;
+    if (fw_trace_buffers_open(&source->machine, FW_TRACE_MACHINE, &err))
+        return;
+    fw_board_note(&source->scene->board, "cannot record markers, vblanks and GPU jobs: %s",
+                  err.message);
+    fw_trace_buffers_close(&source->machine);
 }
 
 static void *open_source(fw_scene *scene) {
@@ -139,8 +88,13 @@ static void *open_source(fw_scene *scene) {
     ftrace_source *source = fw_alloc(sizeof *source);
     source->scene = scene;
     fw_error err;
-    if (fw_tracefs_create(&source->instance, &err) && configure(source, &err))
+    const fw_tracefs_instance *game = &source->game.instance;
+    if (fw_trace_buffers_open(&source->game, FW_TRACE_GAME, &err) &&
+        fw_tracefs_set(game, "options/event-fork", "1", &err) &&
+        fw_tracefs_set(game, "options/disable_on_free", "1", &err)) {
+        open_machine(source);
         return source;
+    }
     if (errno == EPERM || errno == EACCES)
         fw_scene_lacks(scene, what);
     else
@@ -149,23 +103,30 @@ static void *open_source(fw_scene *scene) {
     return NULL;
 }
 
+static uint32_t name_process(fw_scene *scene, uint32_t pid, const char *comm, int64_t time_ns) {
+    char name[FW_THREAD_NAME_BYTES];
+    fw_process_status status;
+    if (fw_process_status_of(pid, &status))
+        fw_process_name(&status, name);
+    else
+        FW_TEXT_SET(name, comm);
+    return fw_process_set(&scene->threads,
+                          &(fw_process_def){0, pid, name, time_ns, !scene->options.system});
+}
+
 static uint32_t process_of(void *context, const fw_ftrace_task *task, int64_t time_ns) {
-    fw_thread_table *threads = &((ftrace_source *)context)->scene->threads;
+    fw_scene *scene = context;
     uint32_t pid = fw_process_of_thread(task->tid);
     pid = pid ? pid : task->tid;
-    uint32_t known = fw_process_find(threads, pid);
-    if (known)
-        return known;
-    fw_process_status status;
-    const char *name = fw_process_status_of(pid, &status) ? status.comm : task->comm;
-    return fw_process_set(threads, &(fw_process_def){0, pid, name, time_ns, .bystander = true});
+    uint32_t known = fw_process_find(&scene->threads, pid);
+    return known ? known : name_process(scene, pid, task->comm, time_ns);
 }
 
 /* The kernel follows what listed threads start; one started meanwhile needs another round. */
 static bool trace_threads(ftrace_source *source, uint32_t pid, fw_error *err) {
     fw_id_list tids = {0};
     fw_map listed = {0};
-    fw_buffer *text = &source->scratch;
+    fw_buffer *text = &source->game.scratch;
     bool ok = true;
     for (int round = 0; ok && round < ADD_ROUNDS && fw_list_tids(pid, &tids); round++) {
         text->size = 0;
@@ -176,7 +137,7 @@ static bool trace_threads(ftrace_source *source, uint32_t pid, fw_error *err) {
         }
         if (!text->size)
             break;
-        ok = fw_tracefs_set(&source->instance, "set_event_pid", fw_buffer_text(text), err);
+        ok = fw_tracefs_set(&source->game.instance, "set_event_pid", fw_buffer_text(text), err);
     }
     /* An empty list would mean the whole machine. */
     ok = ok && (listed.count || fw_fail(err, "the process has no threads"));
@@ -185,60 +146,46 @@ static bool trace_threads(ftrace_source *source, uint32_t pid, fw_error *err) {
     return ok;
 }
 
+static void begin_tracing(ftrace_source *source, const fw_target *target) {
+    fw_scene *scene = source->scene;
+    bool system = scene->options.system;
+    fw_error err;
+    scene->kernel_follows_threads = (system || trace_threads(source, target->pid, &err)) &&
+                                    fw_tracefs_set(&source->game.instance, "tracing_on", "1", &err);
+    if (!scene->kernel_follows_threads)
+        fw_board_note(&scene->board, "cannot record context switches: %s", err.message);
+    source->decoder = fw_ftrace_decoder_new(
+        &(fw_ftrace_decoder_options){&scene->threads, fw_host_ns(), true, process_of, scene,
+                                     .is_monotonic = true, .is_of_one_game = !system});
+    const fw_tracefs_instance *machine = &source->machine.instance;
+    if (source->machine.scope && fw_tracefs_set(machine, "tracing_on", "1", &err))
+        fw_tracefs_set(machine, copy_markers, "1", &err);
+}
+
 static bool add_target(void *context, fw_target *target, fw_error *unused) {
     (void)unused;
     ftrace_source *source = context;
-    fw_scene *scene = source->scene;
-    fw_error err;
-    if (source->decoder) {
-        /* The kernel follows a new descendant, but knows nothing of one that was there before. */
-        if (!target->is_new && scene->kernel_follows_threads)
-            trace_threads(source, target->pid, &err);
-        return true;
-    }
-    scene->kernel_follows_threads = trace_threads(source, target->pid, &err) &&
-                                    fw_tracefs_set(&source->instance, "tracing_on", "1", &err);
-    if (!scene->kernel_follows_threads)
-        fw_board_note(&scene->board, "cannot record context switches: %s", err.message);
-    source->decoder = fw_ftrace_decoder_new(&(fw_ftrace_decoder_options){
-        &scene->threads, fw_host_ns(), scene->launched, process_of, source});
+    const fw_scene *scene = source->scene;
+    fw_error ignored;
+    if (!source->decoder)
+        begin_tracing(source, target);
+    /* The kernel follows a new descendant, but knows nothing of one that was there before. */
+    else if (!target->is_new && scene->kernel_follows_threads && !scene->options.system)
+        trace_threads(source, target->pid, &ignored);
     return true;
 }
 
-/* A page has the count only when there is room for it; the CPU's statistics always do. */
-static uint64_t count_missed(ftrace_source *source, cpu_reader *cpu) {
-    static const char label[] = "\noverrun:";
-    char path[80];
-    snprintf(path, sizeof path, "per_cpu/cpu%u/stats", cpu->number);
-    fw_error err;
-    const char *line = fw_tracefs_get(&source->instance, path, &source->scratch, &err)
-                           ? strstr(fw_buffer_text(&source->scratch), label)
-                           : NULL;
-    uint64_t before = cpu->overruns;
-    cpu->overruns = line ? strtoull(line + strlen(label), NULL, 10) : before + 1;
-    return cpu->overruns - before;
+static void start(void *context) {
+    ftrace_source *source = context;
+    if (!source->decoder && source->scene->options.system)
+        begin_tracing(source, NULL);
 }
 
-static void queue_next(ftrace_source *source, cpu_reader *cpu) {
-    size_t page_bytes = fw_ftrace_page_bytes(source->formats);
-    uint64_t lost = 0;
-    bool has_loss = false;
-    while (!(cpu->queued = fw_ftrace_page_next(cpu->page, &cpu->next))) {
-        source->scratch.size = 0;
-        uint8_t *bytes = fw_buffer_room(&source->scratch, page_bytes);
-        ssize_t size = read(cpu->fd, bytes, page_bytes);
-        if (size <= 0)
-            break;
-        int64_t missed;
-        bool loaded = fw_ftrace_page_load(cpu->page, bytes, (size_t)size, &missed);
-        has_loss |= !loaded || missed;
-        lost += !loaded ? 1 : missed ? count_missed(source, cpu) : 0;
-    }
-    if (has_loss)
-        fw_ftrace_lost(source->decoder, cpu->number, cpu->queued ? cpu->next.time_ns : fw_host_ns(),
-                       lost);
-    if (cpu->queued)
-        fw_heap_push(&source->by_time, cpu->next.time_ns, cpu->number, cpu);
+/* A process that has run another program is no longer called what its parent was. */
+static void follow_rename(fw_scene *scene, const fw_ftrace_event *event) {
+    if (event->kind == FW_FTRACE_RENAME && scene->options.system &&
+        fw_process_find(&scene->threads, event->subject.tid))
+        name_process(scene, event->subject.tid, event->subject.comm, event->time_ns);
 }
 
 static bool poll_source(void *context, bool flush) {
@@ -247,21 +194,26 @@ static bool poll_source(void *context, bool flush) {
     if (!source->decoder || (!flush && horizon_ns - source->read_ns < READ_NS))
         return false;
     source->read_ns = horizon_ns;
-    for (size_t i = 0; i < source->cpus.count; i++)
-        if (!source->cpus.items[i].queued)
-            queue_next(source, &source->cpus.items[i]);
+    fw_trace_buffers_queue(&source->game, source->decoder, &source->by_time);
+    fw_trace_buffers_queue(&source->machine, source->decoder, &source->by_time);
     /* Later events wait, because a CPU that was just found empty may have earlier ones by now. */
     while (fw_heap_next_time(&source->by_time) <= horizon_ns) {
-        cpu_reader *cpu = fw_heap_pop(&source->by_time);
-        fw_ftrace_decode(source->decoder, &cpu->next);
-        queue_next(source, cpu);
+        fw_trace_cpu *cpu = fw_heap_pop(&source->by_time);
+        follow_rename(source->scene, &cpu->next);
+        fw_trace_cpu_advance(cpu, source->decoder, &source->by_time);
     }
     return false;
 }
 
 static void stop(void *context) {
+    ftrace_source *source = context;
     fw_error ignored;
-    fw_tracefs_set(&((ftrace_source *)context)->instance, "tracing_on", "0", &ignored);
+    fw_tracefs_set(&source->game.instance, "tracing_on", "0", &ignored);
+    if (source->machine.scope) {
+        fw_tracefs_set(&source->machine.instance, copy_markers, "0", &ignored);
+        fw_tracefs_set(&source->machine.instance, "tracing_on", "0", &ignored);
+    }
+    source->stopped_ns = fw_host_ns();
 }
 
 const fw_source fw_ftrace_source = {
@@ -270,6 +222,7 @@ const fw_source fw_ftrace_source = {
     .check = check,
     .open = open_source,
     .add_target = add_target,
+    .start = start,
     .poll = poll_source,
     .stop = stop,
     .close = close_source};

@@ -10,10 +10,11 @@ typedef struct {
     fw_thread_table threads;
     const char *format;
     bool has_begun;
+    int64_t origin_ns;
     int64_t end_ns; /* The importer moves this on to its latest event. */
 } fw_import;
 
-enum { FW_PROBE_BYTES = 64 << 10 };
+enum { FW_PROBE_BYTES = 64 << 10, FW_MAX_SECOND_FRAMES = 24 * 3600 };
 
 typedef struct {
     const char *name;  /* As `info` gives it. */
@@ -28,6 +29,9 @@ typedef struct {
 /* Starts the stream, before anything is given to the sink or the tables. `info->format` is set
  * here. Times stay on the file's own clock, and `origin_ns` is the one that readers show as 0. */
 void fw_import_begin(fw_import *import, const fw_stream_info *info);
+
+/* For a trace that has no frames: cuts it, up to `end_ns`, into seconds. The last may be short. */
+void fw_import_add_seconds(fw_import *import);
 
 /* Reads all of `input` into `sink`, from its start to its finish. On failure, what the sink got is
  * to be thrown away. */

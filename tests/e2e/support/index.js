@@ -7,5 +7,6 @@ export * from "./needs.js";
 export * from "./network.js";
 export * from "./paths.js";
 export * from "./processes.js";
+export * from "./samples.js";
 export * from "./server.js";
 export * from "./wait.js";

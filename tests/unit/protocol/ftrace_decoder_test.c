@@ -63,7 +63,7 @@ FW_TEST(a_switch_says_how_long_the_thread_ran) {
 
 FW_TEST(no_running_time_is_invented_across_lost_events) {
     change(200, idle, FW_STATE_RUNNABLE, game);
-    fw_ftrace_lost(decoder, 0, 900, 12);
+    fw_ftrace_lost(decoder, &(fw_ftrace_loss){.count = 12}, 900);
     change(1000, game, FW_STATE_SLEEPING, idle);
     assert_int_equal(received(1).duration_ns, 0);
     assert_contains(fw_receiver_flush(receiver), "gap on 1: 12 in 200..900, the kernel's buffer");

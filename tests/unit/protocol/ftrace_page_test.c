@@ -1,5 +1,6 @@
 #include "support/test.h"
 
+#include "formats/ftrace/printk.h"
 #include "support/ftrace_pages.h"
 
 static const fw_ftrace_task game = {500, "game"}, worker = {501, "exactly-sixteen!"};
@@ -162,7 +163,7 @@ FW_TEST(a_32_bit_kernels_page_is_read) {
                                   "\tfield: local_t commit;\toffset:8;\tsize:4;\tsigned:1;\n"
                                   "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
                                   "\tfield: char data;\toffset:12;\tsize:4084;\tsigned:0;\n");
-    assert_int_equal(fw_ftrace_page_bytes(formats), FW_TEST_PAGE_BYTES);
+    assert_int_equal(formats->page_bytes, FW_TEST_PAGE_BYTES);
     page = fw_ftrace_page_new(formats, 0);
     fw_put_rename(&entries, 4, game);
     fw_make_page(&bytes, 4, 1000, &entries, 17);
@@ -176,14 +177,25 @@ FW_TEST(unknown_formats_are_refused_by_name) {
     assert_null(fw_ftrace_formats_new("", &err));
     assert_null(fw_ftrace_formats_new("field: nonsense", &err));
     assert_contains(err.message, "header_page is not in a known form");
-    assert_false(fw_ftrace_formats_add(formats, FW_FTRACE_SWITCH, "nonsense", &err));
-    assert_contains(err.message, "sched/sched_switch is not in a known form");
-    assert_false(
-        fw_ftrace_formats_add(formats, FW_FTRACE_SWITCH, fw_test_formats[FW_FTRACE_RENAME], &err));
-    assert_string_equal(err.message, "sched/sched_switch has no field next_pid");
+    assert_false(fw_ftrace_formats_add_known(formats, "nonsense", &err));
+    assert_contains(err.message, "format is not in a known form");
+    assert_false(fw_ftrace_formats_add_known(formats, "name: sched_switch\nID: 300\n", &err));
+    assert_string_equal(err.message, "sched_switch lacks a field that it should have");
     fw_put_switch(&entries, 0, game, 0, worker);
     assert_true(load(0));
     assert_int_equal(next(FW_FTRACE_SWITCH, 1000).subject.tid, 501); /* By the good format. */
+}
+
+FW_TEST(trace_printk_arguments_are_unpacked_as_the_kernel_packs_them) {
+    static const char packed[] = "x\0\xfe\xff"
+                                 "\xff\0\0\0"
+                                 "ab\0\0"
+                                 "\0\0\0\0\1\0\0\0"
+                                 "\x10\0\0\0"
+                                 "10.0.0.1";
+    fw_printk_put(&bytes, "%c %hd %04x %-5s %llu 100%% %pS %pI4 %d and more",
+                  fw_reader_of(packed, sizeof packed), 4, false);
+    assert_string_equal(fw_buffer_text(&bytes), "x -2 00ff ab 4294967296 100% 0x10 10.0.0.1 ");
 }
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -198,6 +210,7 @@ int main(void) {
         CASE(lost_events_are_reported_with_their_count_when_there_is_one),
         CASE(lengths_that_lie_refuse_the_page),
         CASE(a_32_bit_kernels_page_is_read),
+        CASE(trace_printk_arguments_are_unpacked_as_the_kernel_packs_them),
         CASE(unknown_formats_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

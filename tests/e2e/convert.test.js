@@ -1,0 +1,119 @@
+// Any importable file works wherever a capture does: plain, compressed or piped. And `convert`.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { bin, events, framewake, needs, query, runOk, tempDir } from "./support/index.js";
+import { addTurns, TraceDat } from "./support/trace-dat.js";
+
+const TEXT = Array.from(
+  { length: 3000 },
+  (_, i) => `game-50 [000] .... 7.${String(i * 37).padStart(6, "0")}: 0: I|50|描画 ${i % 97}\n`,
+).join("");
+
+function folder(t) {
+  const directory = tempDir(t);
+  const path = (name) => join(directory, name);
+  const save = (name, bytes) => {
+    writeFileSync(path(name), bytes);
+    return path(name);
+  };
+  return { directory, path, save };
+}
+
+/** Larger than what an import holds in memory, so a packed one goes through a temporary file. */
+function largeDat() {
+  const dat = new TraceDat();
+  addTurns(dat, 6000);
+  return dat.bytes();
+}
+
+const packed = (tool, input) => execFileSync(tool, ["-1", "-c"], { input });
+const shell = (script, ...args) =>
+  runOk(["bash", "-o", "pipefail", "-c", script, bin("framewake"), ...args]);
+
+test("convert writes a capture that answers as the file does, and replaces nothing", async (t) => {
+  const { directory, path, save } = folder(t);
+  const [trace, output] = [save("trace", TEXT), path("out.fwc")];
+  assert.equal((await framewake(["convert", trace, "-o", output])).status, 0);
+  assert.deepEqual(await events(output), await events(trace));
+  const { format, complete, origin_ns, counts } = await query("info", output);
+  assert.deepEqual(
+    [format, complete, origin_ns, counts.instants],
+    ["ftrace", true, "7000000000", 3000],
+  );
+
+  const first = readFileSync(output);
+  const again = await framewake(["convert", trace, "-o", output]);
+  assert.deepEqual([again.status, readFileSync(output)], [1, first]);
+  assert.match(again.stderr, /--force/);
+  assert.equal((await framewake(["convert", trace, "-o", output, "--force"])).status, 0);
+  assert.equal((await framewake(["convert", trace, "-o", path("out.xyz")])).status, 2);
+  assert.equal((await framewake(["convert", trace, "-o", path("named"), "--to", "fwc"])).status, 0);
+  assert.deepEqual(readdirSync(directory).sort(), ["named", "out.fwc", "trace"]);
+});
+
+test("compressed, a trace and a capture give what they do plain", async (t) => {
+  if (!needs(t, "gzip", "zstd", "xz")) return;
+  const { path, save } = folder(t);
+  await framewake(["convert", save("text", TEXT), "-o", path("capture.fwc")]);
+  for (const bytes of [Buffer.from(TEXT), largeDat(), readFileSync(path("capture.fwc"))]) {
+    const wanted = await query("threads", save("plain", bytes));
+    for (const tool of ["gzip", "zstd", "xz"]) {
+      assert.deepEqual(await query("threads", save("packed", packed(tool, bytes))), wanted, tool);
+    }
+  }
+  const wanted = await events(path("text"));
+  const windows = Buffer.from(`\ufeff${TEXT.replaceAll("\n", "\r\n")}`, "utf16le");
+  assert.deepEqual(await events(save("windows", packed("xz", packed("gzip", windows)))), wanted);
+});
+
+test("a file may come from a pipe, and a capture may go to one", async (t) => {
+  const { save } = folder(t);
+  for (const file of [save("text", TEXT), save("dat", largeDat())]) {
+    const wanted = await query("threads", file);
+    for (const script of [
+      'cat "$1" | "$0" threads /dev/stdin --json',
+      '"$0" threads <(gzip -1 <"$1") --json',
+      '"$0" convert "$1" -o - --to fwc | "$0" threads /dev/stdin --json',
+    ]) {
+      assert.deepEqual(JSON.parse((await shell(script, file)).stdout), wanted, script);
+    }
+  }
+});
+
+test("what is left of a cut archive is read, and the capture remembers the cut", async (t) => {
+  const { path, save } = folder(t);
+  const whole = packed("gzip", TEXT);
+  const cut = save("cut.gz", whole.subarray(0, whole.length >> 1));
+  assert.equal((await framewake(["convert", cut, "-o", path("cut.fwc")])).status, 0);
+  const { stdout, stderr } = await framewake(["events", path("cut.fwc"), "--json"]);
+  assert.match(stderr, /warning: .*gzip data is cut short/);
+  const kept = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  assert.ok(kept.length > 1000);
+  assert.deepEqual(kept, (await events(save("whole", TEXT))).slice(0, kept.length));
+  assert.equal((await query("info", path("cut.fwc"))).complete, false);
+});
+
+test("a file of no known format is refused with the cause, and leaves no output", async (t) => {
+  const { path, save } = folder(t);
+  for (const [bytes, cause] of [
+    ["", /empty/],
+    ["name,value\n", /nor of any other known format.*trace\.dat/],
+    ["PK\x03\x04", /zip archive: unpack it first/],
+    [packed("gzip", TEXT).subarray(0, 12), /gzip data is cut short/],
+  ]) {
+    const { status, stderr } = await framewake([
+      "convert",
+      save("in", bytes),
+      "-o",
+      path("out.fwc"),
+    ]);
+    assert.match(stderr, cause);
+    assert.deepEqual([status, existsSync(path("out.fwc"))], [1, false]);
+  }
+});
