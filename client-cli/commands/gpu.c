@@ -65,8 +65,8 @@ static void print_queue(const fw_json_value *queue, int64_t window_ns) {
         return;
     print_times(queue, "Run", "run", "start to done");
     print_times(queue, "Wait", "wait", "submit to start");
-    print_times(queue, "  in driver", "driver_wait", "submit to ring");
-    print_times(queue, "  in ring", "ring_wait", "ring to start");
+    print_times(queue, "In driver", "driver_wait", "submit to ring");
+    print_times(queue, "In ring", "ring_wait", "ring to start");
     print_times(queue, "Latency", "latency", "submit to done");
     fw_print("\n");
     fw_print_table(columns, fw_json_member(queue, "processes"));
