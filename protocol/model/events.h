@@ -65,6 +65,7 @@ enum {
     FW_FLAG_INTERRUPT = 4,  /* WAKEUP: no thread is to blame. */
     FW_FLAG_INCOMPLETE = 8, /* SAMPLE: the stack does not reach its outermost frame. */
     FW_FLAG_BLOCKED = 16, /* SAMPLE: taken as the thread left its CPU to wait, not by the clock. */
+    FW_FLAG_UNSURE = 32,  /* WAKEUP: the waker may only have been interrupted. */
 };
 
 typedef struct {

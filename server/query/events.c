@@ -104,6 +104,8 @@ static void write_scheduler_tags(fw_json *json, const shown_item *shown) {
     } else if (other->number) {
         fw_json_count(json, "by_tid", other->tid);
         fw_json_text(json, "by_name", other->name);
+        if (event->flags & FW_FLAG_UNSURE)
+            fw_json_bool(json, "unsure", true);
     }
 }
 

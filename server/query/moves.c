@@ -18,7 +18,7 @@ void fw_moves_of(const fw_capture *capture, const fw_stream *stream, uint32_t tr
                     .ran_ns = event->duration_ns,
                     .cpu = track,
                     .thread = event->thread,
-                    .other = event->other_thread,
+                    .other = event->flags & FW_FLAG_UNSURE ? 0 : event->other_thread,
                     .state = event->state,
                     .by_interrupt = event->flags & FW_FLAG_INTERRUPT};
     give(capture, &move, take, context);

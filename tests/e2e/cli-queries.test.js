@@ -2,7 +2,17 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { bin, framewake, needs, query, record, run, runOk } from "./support/index.js";
+import {
+  bin,
+  events,
+  framewake,
+  needs,
+  query,
+  record,
+  run,
+  runOk,
+  tempDir,
+} from "./support/index.js";
 
 const ESCAPE = "\x1b";
 
@@ -71,6 +81,20 @@ test("a capture, for people", async (t) => {
     assert.equal(JSON.parse(stdout).complete, false);
     assert.match(stderr, /warning/);
   });
+});
+
+test("a trace without interrupt flags blames no thread for a wake-up", async (t) => {
+  const file = join(tempDir(t), "trace.txt");
+  const lines = [
+    "# tracer: nop",
+    "bystander-50 [000] 1.000000: sched_waking: comm=game pid=51 prio=120 target_cpu=000",
+    "bystander-50 [000] 1.000010: sched_switch: bystander:50 [120] S ==> game:51 [120]",
+  ];
+  writeFileSync(file, `${lines.join("\n")}\n`);
+  const [game] = await query("threads", file, "--thread", "game");
+  assert.deepEqual(game.woken_by, [{ kind: "unknown", count: 1, wait_ns: 10000 }]);
+  const [wakeup] = await events(file);
+  assert.deepEqual([wakeup.tags.by_tid, wakeup.tags.unsure], [50, true]);
 });
 
 test("a process's name does not reach the terminal raw", async (t) => {

@@ -82,8 +82,9 @@ static void on_wake(fw_ftrace_decoder *decoder, const cpu_state *cpu,
                     .other_thread = doer_of(decoder, event)};
     if (event->in_interrupt || !event->current.tid)
         out.flags = FW_FLAG_INTERRUPT;
-    else
-        decoder->has_unsure_waker |= event->lacks_flags;
+    else if (event->lacks_flags)
+        out.flags = FW_FLAG_UNSURE;
+    decoder->has_unsure_waker |= out.flags == FW_FLAG_UNSURE;
     fw_sink_event(decoder->board->sink, cpu->track, &out);
 }
 
@@ -172,6 +173,6 @@ bool fw_ftrace_finish(fw_ftrace_decoder *decoder, int64_t time_ns) {
     if (decoder->has_unsure_waker)
         fw_board_note(decoder->board,
                       "the trace does not say which events ran in an interrupt, so a thread may be "
-                      "shown as the waker when it was only interrupted");
+                      "listed by `events` as the waker when it was only interrupted");
     return decoder->displays.frames != 0;
 }
