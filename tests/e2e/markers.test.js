@@ -1,14 +1,28 @@
-// What programs write to the machine's trace_marker, recorded live. The main trace is only written
-// to, as any program may, and none of its settings change.
+// Markers, recorded live. To leave the machine's main trace alone, these write them to the one
+// instance of the recorder that has asked the kernel for copies of the main trace's.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { test } from "node:test";
-import { events, needs, query, record, skip, start, startRecording } from "./support/index.js";
+import {
+  events,
+  needs,
+  query,
+  record,
+  runOk,
+  skip,
+  start,
+  startRecording,
+} from "./support/index.js";
 
 const TRACING = "/sys/kernel/tracing";
 const MOUNT = `[ -e ${TRACING}/trace_marker ] || mount -t tracefs none ${TRACING}`;
 const withTracefs = (script) => ["unshare", "-m", "sh", "-ec", `${MOUNT}; ${script}`];
-const marking = (script) => withTracefs(`exec 3>${TRACING}/trace_marker; ${script}`);
+/** Sets $instance, once it is tracing. */
+const findInstance = (pid) => `until option=$(grep -ls 1 \
+  ${TRACING}/instances/framewake-${pid}-*/options/copy_trace_marker); do sleep 0.02; done
+  instance=\${option%/options/*}; until grep -q 1 $instance/tracing_on; do sleep 0.02; done`;
+const marking = (pid, script) =>
+  withTracefs(`${findInstance(pid)}; exec 3>$instance/trace_marker; ${script}`);
 
 function copiesMarkers(t) {
   if (!needs(t, "tracefs")) return false;
@@ -18,15 +32,16 @@ function copiesMarkers(t) {
   return false;
 }
 
-const chatter = (t) => start(t, marking("echo ready; while sleep 0.02; do echo chatter >&3; done"));
-
 test("a game's markers are its zones, counters and messages, and no other's are", async (t) => {
   if (!copiesMarkers(t)) return;
-  await chatter(t).printed(/ready/);
-  const script = `for i in 1 2 3; do echo "B|1|Step" >&3; echo "C|1|Level|$i" >&3; sleep 0.05
+  const script = `echo ready; read go; for i in 1 2 3; do echo "B|1|Step" >&3; echo "C|1|Level|$i" >&3; sleep 0.05
     echo E >&3; done; echo "Upload (duration=-2.5)" >&3; echo hello >&3; echo "S|1|Load|7" >&3`;
-  const { file } = await record(t, ["--", ...marking(script)]);
-  const all = await events(file, "--kind", "zone,counter,instant");
+  const recorder = startRecording(t, ["--", ...marking("$PPID", script)]);
+  await recorder.printed(/ready/);
+  await runOk(marking(recorder.pid, "echo chatter >&3"));
+  recorder.write("go\n");
+  await recorder.succeeded();
+  const all = await events(recorder.file, "--kind", "zone,counter,instant");
   const named = (name) => all.filter((event) => event.name === name);
   assert.deepEqual(
     named("Step").map((zone) => zone.duration_ns >= 5e7),
@@ -44,23 +59,27 @@ test("a game's markers are its zones, counters and messages, and no other's are"
 
 test("--system has every task's switches and markers", async (t) => {
   if (!copiesMarkers(t)) return;
-  const other = chatter(t);
-  await other.printed(/ready/);
-  const { file } = await record(t, ["--system", "--duration", "600ms"]);
+  const recorder = startRecording(t, ["--system"]);
+  await recorder.printed(/ecording/);
+  const other = start(t, marking(recorder.pid, "sleep 0.02; echo chatter >&3"));
+  await other.succeeded();
+  const file = await recorder.finish();
   assert.equal((await events(file, "--name", "chatter", "--kind", "instant"))[0].pid, other.pid);
   const threads = await query("threads", file);
   assert.ok(threads.find((thread) => thread.tid === other.pid).cpu_ns > 0);
   assert.ok(threads.some((thread) => thread.process === "sleep" && thread.end_ns !== null));
 });
 
-test("a game's writes still succeed once its recorder has been killed", async (t) => {
+test("a killed recorder does not leave the state in which writes of markers fail", async (t) => {
   if (!copiesMarkers(t)) return;
-  const game = start(t, marking("echo ready; read go; echo after >&3; echo written"));
-  await game.printed(/ready/);
+  const game = start(t, ["sleep", "60"]);
   const recorder = startRecording(t, ["--pid", game.pid]);
   await recorder.printed(/ecording/);
+  const script = "echo found; read go; cat $instance/tracing_on";
+  const watcher = start(t, withTracefs(`${findInstance(recorder.pid)}; ${script}`));
+  await watcher.printed(/found/);
   await recorder.stop("SIGKILL");
-  game.write("go\n");
-  assert.match((await game.succeeded()).stdout, /written/);
+  watcher.write("go\n");
+  assert.equal((await watcher.succeeded()).stdout, "found\n1\n");
   await record(t, ["--", "true"]); // It removes what the other left.
 });
