@@ -44,7 +44,7 @@ static void print_figures(const fw_json_value *frames) {
     fw_print_fact("Hitches", fw_json_get_int(frames, "hitches") ? FW_RED : FW_GREEN, "%s",
                   count_of(frames, "hitches").text);
     if (fw_json_get_int(frames, "incomplete"))
-        fw_print_fact("Incomplete", FW_YELLOW, "%s, where events were lost",
+        fw_print_fact("Incomplete", FW_YELLOW, "%s, not seen whole and left out of the figures",
                       count_of(frames, "incomplete").text);
     print_other_sets(frames);
 }

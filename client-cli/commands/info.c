@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "ask/question.h"
 #include "base/units.h"
 #include "commands/commands.h"
@@ -80,9 +82,10 @@ static void print_contents(const fw_json_value *info) {
 }
 
 static void print_extras(const fw_json_value *info) {
+    bool is_import = strcmp(fw_json_get_text(info, "format"), "framewake") != 0;
     const fw_json_value *meta = fw_json_member(info, "meta");
     if (fw_json_length(meta))
-        fw_print_heading("From the game");
+        fw_print_heading(is_import ? "From the trace" : "From the game");
     for (size_t i = 0; i < fw_json_length(meta); i++)
         fw_print_fact(fw_json_key(meta, i), FW_PLAIN, "%s", fw_json_as_text(fw_json_item(meta, i)));
 
@@ -96,7 +99,7 @@ static void print_extras(const fw_json_value *info) {
 
     const fw_json_value *notices = fw_json_member(info, "notices");
     if (fw_json_length(notices))
-        fw_print_heading("From the agent");
+        fw_print_heading(is_import ? "From the import" : "From the agent");
     for (size_t i = 0; (item = fw_json_item(notices, i)); i++) {
         fw_print_styled(fw_json_get_bool(item, "warning") ? FW_YELLOW : FW_PLAIN,
                         fw_json_get_text(item, "text"));

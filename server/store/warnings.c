@@ -46,10 +46,11 @@ void fw_warn_of_loss(const fw_capture *capture, const fw_output *output) {
     const fw_index *index = &capture->index;
     uint64_t gaps = fw_index_total(index, FW_TOTAL_GAPS);
     uint64_t lost = fw_index_total(index, FW_TOTAL_LOST_EVENTS);
-    if (gaps)
+    if (gaps) /* A damaged file, or an old kernel, does not say how many. */
         warn(output, fw_format("%s %s lost, in %s %s: `events --kind gap` says where and why",
-                               fw_show_count(lost).text, lost == 1 ? "event was" : "events were",
-                               fw_show_count(gaps).text, gaps == 1 ? "gap" : "gaps"));
+                               lost ? fw_show_count(lost).text : "an unknown number of",
+                               lost == 1 ? "event was" : "events were", fw_show_count(gaps).text,
+                               gaps == 1 ? "gap" : "gaps"));
     uint64_t unknown = index->unknown_messages + fw_index_total(index, FW_TOTAL_UNKNOWN_EVENTS);
     if (unknown)
         warn(output, fw_format("%s of its messages and events are of a later release, and were "

@@ -54,6 +54,11 @@ test("convert writes a capture that answers as the file does, and replaces nothi
   assert.deepEqual(readdirSync(directory).sort(), ["named", "out.fwc", "trace"]);
 });
 
+test("info does not credit a game or an agent with an import's notes", async (t) => {
+  const { stdout } = await framewake(["info", folder(t).save("trace", `A title\n${TEXT}`)]);
+  assert.match(stdout, /From the import\n1 line is not an event/);
+});
+
 test("compressed, a trace and a capture give what they do plain", async (t) => {
   if (!needs(t, "gzip", "zstd", "xz")) return;
   const { path, save } = folder(t);

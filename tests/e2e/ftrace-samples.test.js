@@ -133,6 +133,8 @@ function checkWhole(expected, { of, info, stderr }) {
   assert.equal(info.complete, !expected.unparsed_lines);
   if (expected.unparsed_lines)
     assert.match(stderr, RegExp(`${expected.unparsed_lines} lines are not`));
+  else if (expected.gpu_jobs_never_finished)
+    assert.match(stderr, /^[^\n]*begin late.*--from 1173ms(?![\s\S]*warning)/);
   else assert.doesNotMatch(stderr, /warning/);
   assert.deepEqual(
     of("gap")
@@ -190,6 +192,7 @@ test("a cut or damaged sample warns, or names the cause", { skip: samples.skip }
         release: true,
       });
       assert.match(stderr, /cut short|damaged|not (an event|events)/, `${name}, ${i}`);
+      assert.doesNotMatch(stderr, / 0 events were lost/);
       if (status === 0) assert.ok(JSON.parse(stdout).counts.frames > 0 && /warning/.test(stderr));
       else assert.ok(status === 1 && name.includes(".dat"), `${name}: ${stderr}`);
     }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/units.h"
 #include "model/limits.h"
 
 enum { ANY_TASK = -1, UNKNOWN_TASK = -2 };
@@ -37,6 +38,8 @@ static cpu_state *cpu_of(fw_ftrace_decoder *decoder, uint32_t number, int64_t ti
     int64_t start_ns = decoder->options.start_ns;
     if (!decoder->cpus.count)
         decoder->first_ns = start_ns ? start_ns : time_ns;
+    if (!start_ns && decoder->has_missed_end)
+        decoder->late_cpu_ns = time_ns;
     char name[24];
     snprintf(name, sizeof name, "CPU %u", number);
     fw_track_def track = {.kind = FW_TRACK_CPU, .name = name};
@@ -170,6 +173,11 @@ void fw_ftrace_lost(fw_ftrace_decoder *decoder, const fw_ftrace_loss *loss, int6
 bool fw_ftrace_finish(fw_ftrace_decoder *decoder, int64_t time_ns) {
     fw_pairs_finish(decoder, time_ns);
     fw_gpu_jobs_finish(&decoder->jobs);
+    if (decoder->late_cpu_ns > decoder->first_ns)
+        fw_board_warn(decoder->board,
+                      "some CPUs' events begin late, so early zones may be missing or too long: "
+                      "--from %lldms leaves that part out",
+                      (long long)((decoder->late_cpu_ns - decoder->first_ns + FW_MS - 1) / FW_MS));
     if (decoder->has_unsure_waker)
         fw_board_note(decoder->board,
                       "the trace does not say which events ran in an interrupt, so a thread may be "

@@ -45,8 +45,10 @@ void fw_pair_begin(fw_ftrace_decoder *decoder, uint64_t key, const fw_pair_half 
         forget(decoder, key, other);
         return;
     }
-    if (other && other->description)
+    if (other && other->description) {
         write_span(decoder, other, begin->time_ns, FW_FLAG_UNFINISHED);
+        decoder->has_missed_end = true;
+    }
     keep(decoder, key, begin);
 }
 

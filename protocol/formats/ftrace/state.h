@@ -25,6 +25,9 @@ struct fw_ftrace_decoder {
     fw_map cpus;
     bool has_waking, has_unsure_waker;
     int64_t first_ns;
+    /* When the last CPU began, of those that were silent while a marker's end went missing. */
+    bool has_missed_end;
+    int64_t late_cpu_ns;
 
     fw_map living, expected, stand_ins;
     fw_map pairs;

@@ -126,6 +126,13 @@ FW_TEST(steamvr_texts_pair_on_their_thread) {
                            "tid 50: span '[Compositor] Sleep - begin: 6' at 0 for 5 by 50\n");
 }
 
+FW_TEST(a_cpu_that_begins_late_is_told_of_if_ends_went_missing) {
+#define LATE_CPU "game-50 [001] ..... 1.2504: 0: end_ctx=1\n"
+    assert_contains(import(MARK(00, "A begin_ctx=1") MARK(10, "A begin_ctx=1") LATE_CPU), "--from 251ms");
+    import(MARK(00, "A begin_ctx=1") LATE_CPU MARK(10, "A begin_ctx=2") MARK(20, "A begin_ctx=2"));
+    assert_int_equal(count("--from"), 0);
+}
+
 FW_TEST(no_zone_or_run_is_measured_across_lost_events) {
     import("# entries-in-buffer/entries-written: 5/12   #P:4\n"
            MARK(00, "B|50|Outer") GAME(01, SWITCH("game", 50, "R", "job"))
@@ -290,6 +297,7 @@ int main(void) {
         CASE(atrace_tracks_counters_and_near_misses),
         CASE(gpuvis_keys_make_spans_and_leave_the_name),
         CASE(steamvr_texts_pair_on_their_thread),
+        CASE(a_cpu_that_begins_late_is_told_of_if_ends_went_missing),
         CASE(no_zone_or_run_is_measured_across_lost_events),
         CASE(a_job_that_three_families_report_is_shown_once),
         CASE(two_devices_have_their_own_queues_and_a_lost_end_blocks_neither),
