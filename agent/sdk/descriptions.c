@@ -23,14 +23,21 @@ static bool matches(const fw_region_description *entry, const wanted *w) {
     return entry->line == w->line && entry->color == w->color;
 }
 
-static uint32_t append(fw_region *region, const wanted *w) {
-    uint32_t text_bytes = (uint32_t)(w->sizes[0] + w->sizes[1] + w->sizes[2] + PARTS);
-    uint32_t words = (uint32_t)(sizeof(fw_region_description) + text_bytes + 7) / 8;
+uint32_t fw_sdk_reserve(fw_region *region, size_t bytes) {
+    uint32_t words = (uint32_t)(bytes + 7) / 8;
     uint32_t token = FW_LOAD(region->header.description_words_used, RELAXED);
     do {
         if (token + words > FW_DESCRIPTION_WORDS)
             return 0;
     } while (!FW_SWAP_IF(region->header.description_words_used, token, token + words));
+    return token;
+}
+
+static uint32_t append(fw_region *region, const wanted *w) {
+    uint32_t text_bytes = (uint32_t)(w->sizes[0] + w->sizes[1] + w->sizes[2] + PARTS);
+    uint32_t token = fw_sdk_reserve(region, sizeof(fw_region_description) + text_bytes);
+    if (!token)
+        return 0;
     fw_region_description *entry = entry_at(region, token);
     *entry = (fw_region_description){0, text_bytes, w->line, w->color};
     char *text = (char *)(entry + 1);

@@ -23,6 +23,8 @@ enum {
     FW_SHORT_NAME_BYTES = 64,
     FW_RECORD_TEXT_BYTES = 4096,
     FW_ATTACHMENT_BYTES = 16 << 20,
+    FW_NOTES = 64,
+    FW_GPU_TAGS = 32,
 };
 
 typedef enum { FW_CLOCK_MONOTONIC, FW_CLOCK_X86_TSC, FW_CLOCK_ARM_CNTVCT } fw_clock_kind;
@@ -76,6 +78,17 @@ typedef struct {
     uint32_t line, color;
 } fw_region_description;
 
+/* A GPU queue lies among the descriptions, and its id is its token. */
+typedef struct {
+    uint64_t magic;
+    double ns_per_tick;
+    uint32_t valid_bits;
+    uint32_t name; /* A description's token. */
+} fw_region_queue;
+
+#define FW_QUEUE_MAGIC UINT64_C(0xff65756575715746) /* "FWqueue", and a byte that no text has */
+#define FW_LAST_QUEUE (FW_DESCRIPTION_WORDS - sizeof(fw_region_queue) / 8)
+
 typedef struct {
     char key[FW_SHORT_NAME_BYTES];
     char value[1024];
@@ -117,6 +130,7 @@ typedef struct {
     uint32_t buckets[FW_DESCRIPTION_BUCKETS];
     fw_chunk_link links[FW_FIRST_POOLED_CHUNK + FW_MAX_POOLED_CHUNKS + 1];
     uint64_t descriptions[FW_DESCRIPTION_WORDS];
+    uint32_t notes[FW_NOTES]; /* Tokens, filled in order. */
 } fw_region;
 
 /* The chunks start here, which is the start of a page whatever size pages are. */
@@ -159,6 +173,14 @@ typedef enum {
     FW_OP_SPAN,         /* track, description, begin ns, end ns */
     FW_OP_ATTACH,       /* size, name */
     FW_OP_ATTACH_BYTES, /* offset, bytes as text */
+
+    FW_OP_GPU_RENAME,    /* queue */
+    FW_OP_GPU_CALIBRATE, /* queue, ticks, ns, is an estimate */
+    FW_OP_GPU_MARK,      /* link */
+    FW_OP_GPU_SUBMIT,    /* queue, how many GPU_SPAN records follow, link, ns, tid */
+    FW_OP_GPU_SPAN,    /* begin, end, pre-start, depth, link, name and category and tags as text */
+    FW_OP_GPU_LOST,    /* queue, count, reason */
+    FW_OP_GPU_PRESENT, /* the header's lost_marks */
 } fw_op;
 
 #define FW_LOAD(place, order) __atomic_load_n(&(place), __ATOMIC_##order)

@@ -227,6 +227,15 @@ bool fw_sdk_write(const fw_record *record) {
     return written;
 }
 
+void fw_sdk_count_dropped(uint64_t events) {
+    uint32_t epoch = fw_sdk_epoch();
+    fw_ring *ring = fw_sdk_ring;
+    if (epoch && ring == &fw_sdk_no_ring)
+        FW_ADD(fw_sdk_region()->header.lost_without_ring, events);
+    else if (epoch && ring->epoch == epoch && ring->state & FW_RING_DROPPING)
+        FW_STORE(ring->lost, ring->lost + events, RELEASE);
+}
+
 /* The ring goes to the next thread as it is, with any loss that is still to be reported. */
 void fw_sdk_thread_exit(void) {
     fw_ring *ring = fw_sdk_ring;

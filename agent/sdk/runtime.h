@@ -5,13 +5,13 @@
 
 #include "region.h"
 
-/* The library is built with hidden symbols; only the shared one exports the public header's. */
+/* The library is built with hidden symbols; only the shared one exports the public headers'. */
 #ifdef FRAMEWAKE_BUILD_SHARED
 #pragma GCC visibility push(default)
-#include "framewake.h"
+#include "framewake_gpu.h"
 #pragma GCC visibility pop
 #else
-#include "framewake.h"
+#include "framewake_gpu.h"
 #endif
 
 #pragma GCC visibility push(hidden)
@@ -48,6 +48,8 @@ void fw_sdk_thread_exit(void);
 
 /* descriptions.c */
 void fw_sdk_init_descriptions(fw_region *region, const fw_region *parent);
+/* Room among the descriptions, as a token; 0 if there is none. */
+uint32_t fw_sdk_reserve(fw_region *region, size_t bytes);
 uint32_t fw_sdk_site_token(fw_call_site_ *site);
 /* A call site in a C++ inline function is shared between libraries, and so between copies of the
  * SDK. It keeps its token under the stamp of the copy that gave it. */
@@ -80,10 +82,15 @@ typedef struct {
     size_t text_bytes;
 } fw_record;
 
+#define FW_OP_RECORD(record_class, op, count, ...)                                                 \
+    (&(fw_record){record_class, op, true, count, {__VA_ARGS__}})
+
 /* The epoch being recorded, or 0. Sets up on the first call. */
 uint32_t fw_sdk_epoch(void);
 /* False if the record was dropped, or nothing is being recorded. */
 bool fw_sdk_write(const fw_record *record);
+/* Counts the events that an uncounted record stood for, just after it was dropped. */
+void fw_sdk_count_dropped(uint64_t events);
 /* This thread's ring; NULL if all are taken. */
 fw_ring *fw_sdk_own_ring(fw_region *region);
 
