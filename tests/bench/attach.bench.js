@@ -10,18 +10,24 @@ import { median, report, scoped } from "./support.js";
 
 const ROUNDS = Number(process.env.FRAMEWAKE_BENCH_ROUNDS ?? 15);
 const FRAMES = 30;
+const MODES = [
+  { name: "frames and scheduling", flags: [], limit: 1 },
+  { name: "with 1 kHz sampling too", flags: ["--sample", "1000"], limit: 3 },
+];
 
 /** @typedef {import("./support.js").Process} Process */
+/** @typedef {{ workNs: number, cpuNs: number }} Cost */
 /** @typedef {{ program: string, uid?: number, gid?: number }} User */
 
 /**
- * The mean time of their work.
+ * The mean time of their work, by the clock and in CPU time.
  * @param {Process} game
  * @param {number} frames
+ * @returns {Promise<Cost>}
  */
 function show(game, frames) {
   return new Promise((resolve) => {
-    game.child.stdout.once("data", (/** @type {string} */ line) => resolve(Number(line)));
+    game.child.stdout.once("data", (/** @type {string} */ line) => resolve(JSON.parse(line)));
     game.write(`${frames}\n`);
   });
 }
@@ -41,13 +47,13 @@ function showRecorded(game, user, flags) {
       await show(game, 5);
       return /frames are calls to/.test(recorder.stderr);
     });
-    const workNs = await show(game, FRAMES);
+    const cost = await show(game, FRAMES);
     const info = await runOk([user.program, "info", await recorder.finish(), "--json"]);
     const { counts, lost } = JSON.parse(info.stdout);
     assert.ok(counts.frames >= FRAMES && counts.switches > 10 * FRAMES, info.stdout);
     assert.ok(!flags.length || counts.samples > 5 * FRAMES, info.stdout);
     assert.equal(lost.events, 0);
-    return workNs;
+    return cost;
   });
 }
 
@@ -66,20 +72,21 @@ function measure(who, ids) {
       return join(directory, name);
     });
     const game = start(scope, [paced], ids);
-    const plainNs = [await show(game, FRAMES)];
-    const added = async (/** @type {string[]} */ ...flags) => {
-      const percents = [];
-      for (let round = 0; round < ROUNDS; round++) {
-        const recordedNs = await showRecorded(game, { ...ids, program }, flags);
-        plainNs.push(await show(game, FRAMES));
-        const [before, after] = plainNs.slice(-2);
-        percents.push(100 * ((2 * recordedNs) / (before + after) - 1));
+    for (const { name, flags, limit } of MODES) {
+      const turns = [];
+      let before = await show(game, FRAMES);
+      while (turns.length < ROUNDS) {
+        const recorded = await showRecorded(game, { ...ids, program }, flags);
+        const after = await show(game, FRAMES);
+        const added = (/** @type {keyof Cost} */ key) =>
+          100 * ((2 * recorded[key]) / (before[key] + after[key]) - 1);
+        turns.push({ work: added("workNs"), cpu: added("cpuNs"), plainMs: after.workNs / 1e6 });
+        before = after;
       }
-      return median(percents);
-    };
-    report("% added by frames and scheduling", await added(), ["under", 1]);
-    report("% added with 1 kHz sampling too", await added("--sample", "1000"), ["under", 3]);
-    report("ms unrecorded", median(plainNs) / 1e6);
+      report(`% added, ${name}`, median(turns.map((turn) => turn.work)), ["under", limit]);
+      report("  the same in the game's CPU time", median(turns.map((turn) => turn.cpu)));
+      report("  ms unrecorded", median(turns.map((turn) => turn.plainMs)));
+    }
   });
 }
 

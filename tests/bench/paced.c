@@ -1,6 +1,7 @@
 /* A 60 Hz game without the SDK, whose every frame is the same work: 16 steps, each shared with a
  * second thread, so that both sleep and wake. For each number that it reads it shows that many
- * frames, and prints the mean time from a frame's start to the end of its present call. */
+ * frames, and prints the mean time from a frame's start to the end of its present call, and the
+ * mean CPU time. */
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdint.h>
@@ -13,9 +14,9 @@ enum { STEPS = 16, SHORT_ROUNDS = 150000, LONG_ROUNDS = 300000, PERIOD_NS = 1666
 static sem_t posted, finished;
 static volatile uint64_t presents;
 
-static int64_t now_ns(void) {
+static int64_t now_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
@@ -44,14 +45,14 @@ static void *help(void *unused) {
 }
 
 static int64_t show_frame(void) {
-    int64_t start_ns = now_ns();
+    int64_t start_ns = now_ns(CLOCK_MONOTONIC);
     for (int step = 0; step < STEPS; step++) {
         sem_post(&posted);
         work(step % 2 ? LONG_ROUNDS : SHORT_ROUNDS);
         sem_wait(&finished);
     }
     glXSwapBuffers();
-    int64_t spent_ns = now_ns() - start_ns;
+    int64_t spent_ns = now_ns(CLOCK_MONOTONIC) - start_ns;
     if (spent_ns < PERIOD_NS)
         nanosleep(&(struct timespec){0, PERIOD_NS - spent_ns}, NULL);
     return spent_ns;
@@ -64,10 +65,12 @@ int main(void) {
         return 1;
     for (char line[32]; fgets(line, sizeof line, stdin);) {
         long frames = strtol(line, NULL, 10);
-        int64_t total_ns = 0;
+        int64_t total_ns = 0, cpu_before_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
         for (long frame = 0; frame < frames; frame++)
             total_ns += show_frame();
-        printf("%.0f\n", (double)total_ns / (double)frames);
+        int64_t cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_before_ns;
+        printf("{\"workNs\": %.0f, \"cpuNs\": %.0f}\n", (double)total_ns / (double)frames,
+               (double)cpu_ns / (double)frames);
         fflush(stdout);
     }
     return 0;
