@@ -20,7 +20,7 @@ static int64_t now_ns(clockid_t clock) {
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-__attribute__((noinline)) static void work(int rounds) {
+__attribute__((noinline, aligned(64))) static void work(int rounds) {
     uint64_t state = (uint64_t)rounds;
     for (int i = 0; i < rounds; i++) {
         state ^= state << 13;
@@ -32,7 +32,8 @@ __attribute__((noinline)) static void work(int rounds) {
 
 void glXSwapBuffers(void);
 
-__attribute__((noinline)) void glXSwapBuffers(void) {
+/* A breakpoint slows all the code in its cache line on AMD, and a real one is in a library. */
+__attribute__((noinline, aligned(64))) void glXSwapBuffers(void) {
     presents++;
 }
 
