@@ -1,15 +1,14 @@
 // What recording adds to the work of a 60 Hz game's frame.
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname } from "node:path";
 import { startRecording } from "../e2e/support/framewake.js";
 import { has, NOBODY } from "../e2e/support/needs.js";
-import { releaseBin, tempDir } from "../e2e/support/paths.js";
+import { copyForAll, releaseBin } from "../e2e/support/paths.js";
 import { runOk, start } from "../e2e/support/processes.js";
 import { median, report, scoped } from "./support.js";
 
-const ROUNDS = Number(process.env.FRAMEWAKE_BENCH_ROUNDS ?? 15);
-const FRAMES = 30;
+const ROUNDS = Number(process.env.FRAMEWAKE_BENCH_ROUNDS ?? 100);
+const FRAMES = 6;
 const MODES = [
   { name: "frames and scheduling", flags: [], limit: 1 },
   { name: "with 1 kHz sampling too", flags: ["--sample", "1000"], limit: 3 },
@@ -17,7 +16,6 @@ const MODES = [
 
 /** @typedef {import("./support.js").Process} Process */
 /** @typedef {{ workNs: number, cpuNs: number }} Cost */
-/** @typedef {{ program: string, uid?: number, gid?: number }} User */
 
 /**
  * The mean time of their work, by the clock and in CPU time.
@@ -33,61 +31,52 @@ function show(game, frames) {
 }
 
 /**
- * The same while it is recorded, with a check of what the capture holds.
- * @param {Process} game
- * @param {User} user
+ * A machine's speed drifts by more than is measured here, so two copies of the game take short
+ * turns. One is recorded; during the other's turn the agent is stopped, and so has to catch up.
+ * @param {{ uid?: number, gid?: number }} user
  * @param {string[]} flags
  */
-function showRecorded(game, user, flags) {
+function takeTurns(user, flags) {
   return scoped(async (scope) => {
-    const directory = tempDir(scope);
-    chmodSync(directory, 0o777);
-    const recorder = startRecording(scope, [...flags, "--pid", game.pid], { ...user, directory });
+    const [program, paced] = ["framewake", "paced"].map((name) => copyForAll(scope, releaseBin(name)));
+    const [game, control] = [start(scope, [paced], user), start(scope, [paced], user)];
+    await Promise.all([show(game, 1), show(control, 1)]);
+    const options = { ...user, program, directory: dirname(program) };
+    const recorder = startRecording(scope, [...flags, "--pid", game.pid], options);
     await recorder.until("frames", async () => {
-      await show(game, 5);
+      await show(game, FRAMES);
       return /frames are calls to/.test(recorder.stderr);
     });
-    const cost = await show(game, FRAMES);
-    const info = await runOk([user.program, "info", await recorder.finish(), "--json"]);
-    const { counts, lost } = JSON.parse(info.stdout);
-    assert.ok(counts.frames >= FRAMES && counts.switches > 10 * FRAMES, info.stdout);
-    assert.ok(!flags.length || counts.samples > 5 * FRAMES, info.stdout);
-    assert.equal(lost.events, 0);
-    return cost;
+    const turns = [];
+    while (turns.length < ROUNDS) {
+      recorder.kill("SIGSTOP");
+      const plain = await show(control, FRAMES);
+      recorder.kill("SIGCONT");
+      turns.push({ plain, recorded: await show(game, FRAMES) });
+    }
+    const { stdout } = await runOk([program, "info", await recorder.finish(), "--json"]);
+    const { counts, lost } = JSON.parse(stdout);
+    const frames = ROUNDS * FRAMES;
+    assert.ok(counts.frames >= frames && counts.switches > 10 * frames && !lost.events, stdout);
+    assert.ok(!flags.length || counts.samples > 5 * frames, stdout);
+    return turns;
   });
 }
 
 /**
- * Each recorded turn is set against the unrecorded ones before and after it.
  * @param {string} who
- * @param {{ uid?: number, gid?: number }} ids
+ * @param {{ uid?: number, gid?: number }} user
  */
-function measure(who, ids) {
-  return scoped(async (scope) => {
-    console.log(`A 60 Hz game's work in a frame, recorded by ${who}`);
-    const directory = tempDir(scope);
-    chmodSync(directory, 0o755);
-    const [program, paced] = ["framewake", "paced"].map((name) => {
-      copyFileSync(releaseBin(name), join(directory, name));
-      return join(directory, name);
-    });
-    const game = start(scope, [paced], ids);
-    for (const { name, flags, limit } of MODES) {
-      const turns = [];
-      let before = await show(game, FRAMES);
-      while (turns.length < ROUNDS) {
-        const recorded = await showRecorded(game, { ...ids, program }, flags);
-        const after = await show(game, FRAMES);
-        const added = (/** @type {keyof Cost} */ key) =>
-          100 * ((2 * recorded[key]) / (before[key] + after[key]) - 1);
-        turns.push({ work: added("workNs"), cpu: added("cpuNs"), plainMs: after.workNs / 1e6 });
-        before = after;
-      }
-      report(`% added, ${name}`, median(turns.map((turn) => turn.work)), ["under", limit]);
-      report("  the same in the game's CPU time", median(turns.map((turn) => turn.cpu)));
-      report("  ms unrecorded", median(turns.map((turn) => turn.plainMs)));
-    }
-  });
+async function measure(who, user) {
+  console.log(`A 60 Hz game's work in a frame, recorded by ${who}`);
+  for (const { name, flags, limit } of MODES) {
+    const turns = await takeTurns(user, flags);
+    const added = (/** @type {keyof Cost} */ key) =>
+      median(turns.map(({ plain, recorded }) => 100 * (recorded[key] / plain[key] - 1)));
+    report(`% added, ${name}`, added("workNs"), ["under", limit]);
+    report("  the same in the game's CPU time", added("cpuNs"));
+    report("  ms unrecorded", median(turns.map(({ plain }) => plain.workNs / 1e6)));
+  }
 }
 
 if (has("root")) await measure("root", {});
