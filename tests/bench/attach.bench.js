@@ -38,7 +38,9 @@ function show(game, frames) {
  */
 function takeTurns(user, flags) {
   return scoped(async (scope) => {
-    const [program, paced] = ["framewake", "paced"].map((name) => copyForAll(scope, releaseBin(name)));
+    const [program, paced] = ["framewake", "paced"].map((name) =>
+      copyForAll(scope, releaseBin(name)),
+    );
     const [game, control] = [start(scope, [paced], user), start(scope, [paced], user)];
     await Promise.all([show(game, 1), show(control, 1)]);
     const options = { ...user, program, directory: dirname(program) };

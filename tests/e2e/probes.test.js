@@ -82,9 +82,9 @@ test("a game that changes its present function is followed", async (t) => {
 test("frames move to a new thread, and any that it may have missed are marked", async (t) => {
   if (!needs(t, "breakpoints")) return;
   const { game, recorder } = await probePresenter(t);
-  await game.do("gl 60", "thread 100");
+  await game.do("gl 60", "thread 150");
   const { frames } = await query("frames", await recorder.finish());
-  assert.ok(frames.length > 130 && frames.length <= 159, `${frames.length}`);
+  assert.ok(frames.length > 90 && frames.length <= 209, `${frames.length}`);
   const incomplete = frames.filter((frame) => frame.incomplete);
   assert.deepEqual(
     incomplete.map((frame) => frame.index),

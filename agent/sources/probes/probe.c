@@ -5,6 +5,7 @@
 
 #include "base/system.h"
 #include "base/units.h"
+#include "sources/probes/focus.h"
 #include "sources/probes/presents.h"
 #include "sources/probes/watch.h"
 #include "system/process.h"
@@ -23,6 +24,8 @@ struct fw_probe {
     fw_presents_cache cache;
     fw_map watches;
     fw_id_list tids;
+    fw_focus focus;
+    uint32_t only_tid; /* 0 while all threads are watched. */
     fw_presents presents;
     uint64_t armed[FW_BREAKPOINTS];
     size_t rotation;
@@ -83,7 +86,9 @@ static void arm_threads(fw_probe *probe) {
     fw_map gone = probe->watches;
     probe->watches = (fw_map){0};
     probe->tids.count = 0;
-    if (probe->armed[0])
+    if (probe->only_tid)
+        FW_PUSH(probe->tids, probe->only_tid);
+    else if (probe->armed[0])
         fw_list_tids(probe->target->pid, &probe->tids);
     if (probe->tids.count > MAX_THREADS)
         fw_board_note(&probe->scene->board, "only the first %d threads are probed for frames",
@@ -148,6 +153,7 @@ void fw_probe_scan(fw_probe *probe) {
         return;
     if (!probe->searching && probe->set && now_ns - probe->set->last_mark_ns > SILENCE_NS) {
         probe->searching = true;
+        probe->only_tid = 0;
         probe->search_began_ns = probe->rotated_ns = now_ns;
     }
     if (probe->searching && !probe->hits.count)
@@ -209,18 +215,14 @@ static void mark_frames(fw_probe *probe) {
         }
         /* A new thread may have shown frames before it had its breakpoint. */
         probe->losses += set->has_mark && hit->watched_since_ns > set->last_mark_ns;
-        if (hit->address == probe->chosen.address)
+        if (hit->address == probe->chosen.address) {
             fw_scene_mark(probe->scene, set, hit->time_ns, probe->losses);
+            fw_focus_note(&probe->focus, hit->tid, hit->time_ns);
+        }
     }
 }
 
-void fw_probe_poll(fw_probe *probe) {
-    bool has_new_threads = false;
-    FW_MAP_EACH(slot, &probe->watches) {
-        has_new_threads |= fw_watch_read(slot->pointer, &probe->hits);
-    }
-    if (has_new_threads)
-        arm_threads(probe);
+static void take_hits(fw_probe *probe) {
     if (probe->target->has_sdk_frames)
         probe->hits.count = 0;
     if (!probe->hits.count)
@@ -236,4 +238,16 @@ void fw_probe_poll(fw_probe *probe) {
         return;
     mark_frames(probe);
     probe->hits.count = 0;
+}
+
+void fw_probe_poll(fw_probe *probe) {
+    bool has_new_threads = false;
+    FW_MAP_EACH(slot, &probe->watches) {
+        has_new_threads |= fw_watch_read(slot->pointer, &probe->hits);
+    }
+    take_hits(probe);
+    uint32_t before = probe->only_tid;
+    probe->only_tid = probe->searching ? 0 : fw_focus_thread(&probe->focus, fw_host_ns());
+    if (!probe->stopped && (probe->only_tid != before || (has_new_threads && !before)))
+        arm_threads(probe);
 }

@@ -125,7 +125,7 @@ bool fw_watch_read(fw_watch *watch, fw_hit_list *hits) {
             watch->lost += second;
         } else if ((uint32_t)header == PERF_RECORD_SAMPLE) {
             FW_PUSH(*hits, (fw_hit){word_at(ring, at + 8), (int64_t)second, watch->lost,
-                                    watch->opened_ns});
+                                    watch->opened_ns, watch->tid});
             watch->lost = 0;
         }
         has_forked |= (uint32_t)header == PERF_RECORD_FORK;

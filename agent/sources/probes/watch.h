@@ -14,6 +14,7 @@ typedef struct {
     int64_t time_ns;
     uint64_t lost_before; /* Hits that found the ring full. */
     int64_t watched_since_ns;
+    uint32_t tid;
 } fw_hit;
 
 typedef FW_ARRAY(fw_hit) fw_hit_list;
