@@ -8,6 +8,8 @@
 enum { LOADER_INTERFACE = 2 };
 
 static const fw_vk_hook *const device_tables[] = {
+    fw_vk_wait_hooks,
+    fw_vk_pipeline_hooks,
     fw_vk_device_hooks,
     fw_vk_name_hooks,
 };

@@ -93,7 +93,8 @@ typedef struct {
 #define FW_VK_HOOK(name, function)                                                                 \
     { "vk" #name, (PFN_vkVoidFunction)(1 ? (function) : (PFN_vk##name)0) }
 
-extern const fw_vk_hook fw_vk_device_hooks[], fw_vk_name_hooks[];
+extern const fw_vk_hook fw_vk_device_hooks[], fw_vk_name_hooks[], fw_vk_pipeline_hooks[],
+    fw_vk_wait_hooks[];
 
 VKAPI_ATTR VkResult VKAPI_CALL fw_vk_create_device(VkPhysicalDevice physical,
                                                    const VkDeviceCreateInfo *info,
