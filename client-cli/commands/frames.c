@@ -32,6 +32,46 @@ static void print_other_sets(const fw_json_value *frames) {
     fw_buffer_free(&names);
 }
 
+static bool knows(const fw_json_value *object, const char *key) {
+    return fw_json_is_int(fw_json_member(object, key));
+}
+
+static bool has_gpu(const fw_json_value *frames) {
+    return knows(frames, "gpu_mean_ns") || knows(frames, "gpu_bound");
+}
+
+static void print_bounds(const fw_json_value *frames) {
+    static const char *const kinds[][2] = {
+        {"cpu_bound", "CPU"}, {"gpu_bound", "GPU"}, {"wait_bound", "wait (vsync, sleep or I/O)"}};
+    uint64_t rest = (uint64_t)fw_json_get_int(frames, "count");
+    fw_buffer text = {0};
+    for (size_t i = 0; i < FW_COUNT(kinds); i++) {
+        uint64_t count = (uint64_t)fw_json_get_int(frames, kinds[i][0]);
+        if (count)
+            fw_put_format(&text, "%s%s %s", text.size ? ", " : "", fw_show_count(count).text,
+                          kinds[i][1]);
+        rest -= count;
+    }
+    if (rest)
+        fw_put_format(&text, ", %s not known", fw_show_count(rest).text);
+    fw_print_fact("Bound", FW_PLAIN, "%s", fw_buffer_text(&text));
+    fw_buffer_free(&text);
+}
+
+static void print_gpu(const fw_json_value *frames) {
+    const char *process = fw_json_get_text(frames, "gpu_process");
+    if (knows(frames, "gpu_mean_ns"))
+        fw_print_fact("GPU time", FW_PLAIN, "median %s, p99 %s, worst %s (%s, in %s frames)",
+                      time_of(frames, "gpu_p50_ns").text, time_of(frames, "gpu_p99_ns").text,
+                      time_of(frames, "gpu_max_ns").text, *process ? process : "all processes",
+                      count_of(frames, "gpu_frames").text);
+    if (knows(frames, "gpu_bound"))
+        print_bounds(frames);
+    else if (*process)
+        fw_print_fact("Bound", FW_DIM,
+                      "not known: the GPU had time to spare, and the CPU was not seen");
+}
+
 static void print_figures(const fw_json_value *frames) {
     fw_print_fact("Frames", FW_BOLD, "%s in %s, %.1f a second", count_of(frames, "count").text,
                   fw_json_get_text(frames, "set"), fw_json_get_double(frames, "fps"));
@@ -46,6 +86,7 @@ static void print_figures(const fw_json_value *frames) {
     if (fw_json_get_int(frames, "incomplete"))
         fw_print_fact("Incomplete", FW_YELLOW, "%s, not seen whole and left out of the figures",
                       count_of(frames, "incomplete").text);
+    print_gpu(frames);
     print_other_sets(frames);
 }
 
@@ -72,28 +113,42 @@ static void print_histogram(const fw_json_value *frames) {
     fw_buffer_free(&text);
 }
 
-static void print_frame_titles(void) {
+typedef struct {
+    int64_t index, start_ns, duration_ns;
+    bool hitch, incomplete;
+    int64_t gpu_ns; /* Negative if it is not known. */
+    const char *bound;
+} frame_row;
+
+static void print_frame_titles(bool with_gpu) {
     fw_print_styled(FW_BOLD, "    Frame           Start   Duration");
+    fw_print_styled(FW_BOLD, with_gpu ? "   GPU time  Bound" : "");
     fw_print("\n");
 }
 
-static void print_frame(int64_t index, int64_t start_ns, int64_t duration_ns, bool hitch,
-                        bool incomplete) {
-    fw_print("%9" PRId64 "  %12.6f s  %9s", index, (double)start_ns / 1e9,
-             fw_show_time(duration_ns).text);
-    fw_print_styled(FW_RED, hitch ? "  hitch" : "");
-    fw_print_styled(FW_YELLOW, incomplete ? "  incomplete" : "");
+static void print_frame(const frame_row *frame, bool with_gpu) {
+    fw_print("%9" PRId64 "  %12.6f s  %9s", frame->index, (double)frame->start_ns / 1e9,
+             fw_show_time(frame->duration_ns).text);
+    if (with_gpu)
+        fw_print("  %9s  %5s", frame->gpu_ns < 0 ? "-" : fw_show_time(frame->gpu_ns).text,
+                 *frame->bound ? frame->bound : "-");
+    fw_print_styled(FW_RED, frame->hitch ? "  hitch" : "");
+    fw_print_styled(FW_YELLOW, frame->incomplete ? "  incomplete" : "");
     fw_print("\n");
 }
 
-static void print_worst(const fw_json_value *worst) {
+static void print_worst(const fw_json_value *worst, bool with_gpu) {
     fw_print_heading("Worst frames");
-    print_frame_titles();
+    print_frame_titles(with_gpu);
     const fw_json_value *frame;
     for (size_t i = 0; (frame = fw_json_item(worst, i)); i++)
-        print_frame(fw_json_get_int(frame, "index"), fw_json_get_int(frame, "start_ns"),
-                    fw_json_get_int(frame, "duration_ns"), fw_json_get_bool(frame, "hitch"),
-                    fw_json_get_bool(frame, "incomplete"));
+        print_frame(
+            &(frame_row){fw_json_get_int(frame, "index"), fw_json_get_int(frame, "start_ns"),
+                         fw_json_get_int(frame, "duration_ns"), fw_json_get_bool(frame, "hitch"),
+                         fw_json_get_bool(frame, "incomplete"),
+                         knows(frame, "gpu_ns") ? fw_json_get_int(frame, "gpu_ns") : -1,
+                         fw_json_get_text(frame, "bound")},
+            with_gpu);
 }
 
 static void put_zoom(fw_buffer *zoom, const fw_json_value *frame) {
@@ -112,10 +167,13 @@ static void explain_none(const fw_question *question) {
                "--frames-from ZONE, or record an SDL or OpenGL game with sudo");
 }
 
-bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err) {
+static fw_json_value *ask_summary(const fw_question *question, fw_error *err) {
     fw_question summary = *question;
-    fw_json_value *frames =
-        fw_question_set(&summary, "summary", "", err) ? fw_ask(&summary, err) : NULL;
+    return fw_question_set(&summary, "summary", "", err) ? fw_ask(&summary, err) : NULL;
+}
+
+bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err) {
+    fw_json_value *frames = ask_summary(question, err);
     if (!frames)
         return false;
     const fw_json_value *worst = fw_json_member(frames, "worst");
@@ -125,38 +183,49 @@ bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err)
         explain_none(question);
     if (fw_json_length(worst)) {
         print_histogram(frames);
-        print_worst(worst);
+        print_worst(worst, has_gpu(frames));
         put_zoom(zoom, fw_json_item(worst, 0));
     }
     fw_json_release(frames);
     return true;
 }
 
-/* A line of the CSV: index,start_ns,duration_ns,hitch,incomplete */
+typedef struct {
+    uint64_t lines;
+    bool with_gpu;
+} listing;
+
+/* A line of the CSV: index,start_ns,duration_ns,hitch,incomplete,gpu_ns,bound */
 static bool list_frame(void *context, const char *line, fw_error *err) {
     (void)err;
-    uint64_t *lines = context;
-    if (++*lines == 1)
+    listing *list = context;
+    if (++list->lines == 1)
         return true;
-    if (*lines == 2)
-        print_frame_titles();
-    int64_t fields[5];
+    if (list->lines == 2)
+        print_frame_titles(list->with_gpu);
+    int64_t fields[6];
     for (size_t i = 0; i < FW_COUNT(fields); i++) {
-        fields[i] = *line == 't' ? 1 : strtoll(line, NULL, 10);
+        fields[i] = *line == 't' ? 1 : *line == ',' ? -1 : strtoll(line, NULL, 10);
         line += strcspn(line, ",");
         line += *line == ',';
     }
-    print_frame(fields[0], fields[1], fields[2], fields[3], fields[4]);
+    print_frame(
+        &(frame_row){fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], line},
+        list->with_gpu);
     return true;
 }
 
 /* CSV comes a frame to a line, so the list takes no memory however long it is. */
 static bool list_frames(fw_question *question, fw_error *err) {
-    uint64_t lines = 0;
-    question->options.form = FW_AS_CSV;
-    if (!fw_ask_lines(question, list_frame, &lines, err))
+    fw_json_value *summary = ask_summary(question, err);
+    if (!summary)
         return false;
-    if (lines < 2)
+    listing list = {.with_gpu = has_gpu(summary)};
+    fw_json_release(summary);
+    question->options.form = FW_AS_CSV;
+    if (!fw_ask_lines(question, list_frame, &list, err))
+        return false;
+    if (list.lines < 2)
         explain_none(question);
     return true;
 }
@@ -184,8 +253,10 @@ const fw_command fw_frames_command = {
     .name = "frames",
     .summary = "Show frame times, their histogram and the worst frames",
     .usage = "CAPTURE [OPTION...]",
-    .description = "Shows how long the frames took. A hitch took at least twice as long as the "
-                   "frames around it, and 4 ms more. CAPTURE is a file, or a session's id.",
+    .description =
+        "Shows how long the frames took. A hitch took at least twice as long as the "
+        "frames around it, and 4 ms more. With GPU work, it shows each frame's GPU time and "
+        "whether the CPU, the GPU or a wait limited it. CAPTURE is a file, or a session's id.",
     .examples = "run.fwc\nrun.fwc --set Render --from 10s --list",
     .operand = "CAPTURE",
     .options = (const fw_option[]){{"list", NULL, "List every frame"}, {0}},

@@ -37,6 +37,24 @@ static void print_times(const fw_json_value *queue, const char *label, const cha
         fw_print_fact(label, FW_DIM, "not known");
 }
 
+static void print_passes(const fw_json_value *passes) {
+    static const fw_column columns[] = {
+        {"Pass", "name", fw_cell_text},
+        {"Count", "count", fw_cell_count, FW_RIGHT},
+        {"Total", "busy_ns", fw_cell_time, FW_RIGHT},
+        {"Load", "load", load_cell, FW_RIGHT, 1},
+        {"", "busy_ns", fw_cell_bar, FW_LEFT, 4},
+        {"Median", "run_p50_ns", fw_cell_time, FW_RIGHT},
+        {"p99", "run_p99_ns", fw_cell_time, FW_RIGHT, 2},
+        {"Max", "run_max_ns", fw_cell_time, FW_RIGHT, 3},
+        {0},
+    };
+    if (!fw_json_length(passes))
+        return;
+    fw_print("\n");
+    fw_print_table(columns, passes);
+}
+
 static void print_queue(const fw_json_value *queue, int64_t window_ns) {
     static const fw_column columns[] = {
         {"Process", "process", process_cell},
@@ -104,6 +122,7 @@ static bool show(fw_question *question, const fw_arguments *args, fw_error *err)
     for (size_t i = 0; (item = fw_json_item(fw_json_member(gpu, "queues"), i)); i++) {
         fw_print("%s", shown++ ? "\n" : "");
         print_queue(item, window_ns);
+        print_passes(fw_json_member(item, "passes"));
     }
     for (size_t i = 0; (item = fw_json_item(fw_json_member(gpu, "displays"), i)); i++) {
         fw_print("%s", shown++ ? "\n" : "");
@@ -112,8 +131,9 @@ static bool show(fw_question *question, const fw_arguments *args, fw_error *err)
     if (!shown && question->options.name)
         fw_log("no queue or display matches: drop --name");
     else if (!shown)
-        fw_log("there are no GPU jobs or vblanks: they come from the kernel's GPU driver, and "
-               "'framewake doctor' says whether a machine can record them");
+        fw_log("there are no GPU jobs or vblanks: record a Vulkan game with 'record --gpu'. A "
+               "kernel trace has them only if the GPU driver's events were on, and 'framewake "
+               "doctor' says whether a machine has those");
     else if (fw_json_get_bool(gpu, "incomplete"))
         fw_log("warning: jobs may be among the lost events, so loads may be higher than shown");
     fw_json_release(gpu);
@@ -128,7 +148,8 @@ const fw_command fw_gpu_command = {
     .name = "gpu",
     .summary = "Show each GPU queue's load and each display's refresh",
     .usage = "CAPTURE [OPTION...]",
-    .description = "Shows each GPU queue's load and latencies, in all and by process, and each "
+    .description = "Shows each GPU queue's load and latencies, in all and by process, its time by "
+                   "pass, and each "
                    "display's refresh rate and missed vblanks. The times of a process are medians. "
                    "CAPTURE is a file, or a session's id.",
     .examples = "run.fwc\ntrace.dat --name gfx --from 2s --to 3s",

@@ -25,10 +25,12 @@ bool fw_show_stats(const fw_question *question, fw_error *err) {
         {"Source", "file", fw_cell_source, FW_LEFT, 4},
         {0},
     };
-    return fw_show_rows(question, columns,
-                        "there are no zones: mark the game's work with FW_ZONE from framewake.h. "
-                        "'frames' and 'threads' need none",
-                        err);
+    return fw_show_rows(
+        question, columns,
+        "there are no zones: mark the game's work with FW_ZONE from framewake.h, or record a "
+        "Vulkan game with 'record --gpu'. An imported trace has only the zones or markers that its "
+        "tool saved. 'frames' and 'threads' need none",
+        err);
 }
 
 static bool show(fw_question *question, const fw_arguments *args, fw_error *err) {

@@ -84,8 +84,15 @@ static void add_frame(loading *load, int64_t start_ns, int64_t end_ns, bool lost
     append(load->list, fw_hitch_add(&load->finder, &frame));
 }
 
+static void set_owner(fw_frame_list *list, const fw_process_row *process) {
+    list->process = process->number ? process : NULL;
+}
+
 static void load_marked(loading *load, frame_set set) {
     fw_capture *capture = load->context->capture;
+    const fw_id_table *ids = &set.stream->ids;
+    set_owner(load->list,
+              fw_process_of(&capture->tables, ids, fw_track_of(ids, set.track)->process));
     fw_walk walk = {0};
     fw_block block = {0};
     fw_walk_start(&walk, capture, set.stream, (fw_walk_filter){1U << FW_EVENT_FRAME});
@@ -116,7 +123,11 @@ static void load_zone_starts(loading *load, const bool *descriptions) {
         lost |= item.kind == FW_ITEM_GAP;
         if (item.kind == FW_ITEM_GAP || item.start_ns < end_ns)
             continue;
-        if (start_ns != INT64_MIN)
+        if (start_ns == INT64_MIN)
+            set_owner(load->list,
+                      fw_thread_of(&load->context->capture->tables, &item.stream->ids, item.thread)
+                          ->process);
+        else
             add_frame(load, start_ns, item.start_ns,
                       lost || fw_gap_map_touches(&load->gaps, start_ns, item.start_ns));
         start_ns = item.start_ns;

@@ -10,7 +10,8 @@ typedef struct {
 } fw_frame;
 
 typedef struct {
-    const char *set; /* NULL if the capture has no frames. */
+    const char *set;               /* NULL if the capture has no frames. */
+    const fw_process_row *process; /* Whose frames they are; NULL if nobody's, as vblanks are. */
     uint64_t count;
     FW_ARRAY(fw_frame) piece;
     uint64_t piece_start;

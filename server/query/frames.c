@@ -2,22 +2,35 @@
 
 #include "base/units.h"
 #include "query/frame_figures.h"
+#include "query/frame_gpu.h"
 
-static void write_frame(fw_rows *rows, uint64_t index, const fw_frame *frame) {
+typedef struct {
+    fw_zone_stats times;
+    uint64_t bound[FW_BOUNDS];
+    fw_frame_gpu worst[FW_WORST_FRAMES];
+} gpu_figures;
+
+static void write_text_if(fw_rows *rows, const char *key, const char *text) {
+    if (text)
+        fw_row_text(rows, key, text);
+    else
+        fw_row_null(rows, key);
+}
+
+static void write_frame(fw_rows *rows, uint64_t index, const fw_frame *frame, fw_frame_gpu gpu) {
     fw_row_begin(rows);
     fw_row_count(rows, "index", index);
     fw_row_int(rows, "start_ns", frame->start_ns);
     fw_row_int(rows, "duration_ns", frame->duration_ns);
     fw_row_bool(rows, "hitch", frame->hitch);
     fw_row_bool(rows, "incomplete", frame->incomplete);
+    fw_row_count_if(rows, "gpu_ns", gpu.has_time, (uint64_t)gpu.gpu_ns);
+    write_text_if(rows, "bound", fw_bound_name(gpu.bound));
     fw_row_end(rows);
 }
 
 static void write_sets(fw_rows *rows, const fw_capture *capture, const char *set) {
-    if (set)
-        fw_row_text(rows, "set", set);
-    else
-        fw_row_null(rows, "set");
+    write_text_if(rows, "set", set);
     fw_json *json = fw_row_nest(rows, "sets", true);
     const char *name;
     for (size_t i = 0; (name = fw_frame_set_name(capture, i)); i++)
@@ -41,7 +54,39 @@ static void write_figures(fw_rows *rows, uint64_t count, const fw_frame_figures 
     fw_row_count(rows, "incomplete", figures->incomplete);
 }
 
-static void write_histogram_and_worst(fw_rows *rows, const fw_frame_figures *figures) {
+static void figure_gpu(fw_frame_gpu_reader *reader, uint64_t first, uint64_t end,
+                       const fw_frame_figures *figures, gpu_figures *gpu) {
+    *gpu = (gpu_figures){.times.min_ns = UINT64_MAX};
+    for (uint64_t i = first; reader && i < end; i++) {
+        fw_frame_gpu frame = fw_frame_gpu_at(reader, i);
+        gpu->bound[frame.bound]++;
+        if (frame.has_time)
+            fw_zone_stats_add(&gpu->times, (uint64_t)frame.gpu_ns, 0);
+        for (size_t j = 0; j < FW_WORST_FRAMES; j++)
+            if (figures->worst[j].index == i)
+                gpu->worst[j] = frame;
+    }
+}
+
+static void write_gpu_figures(fw_rows *rows, const fw_process_row *process,
+                              const gpu_figures *gpu) {
+    const fw_zone_stats *times = &gpu->times;
+    bool any = times->count != 0;
+    write_text_if(rows, "gpu_process", any && process ? process->name : NULL);
+    fw_row_count(rows, "gpu_frames", times->count);
+    fw_row_count_if(rows, "gpu_mean_ns", any, any ? times->total_ns / times->count : 0);
+    fw_row_count_if(rows, "gpu_p50_ns", any, any ? fw_zone_percentile(times, 50) : 0);
+    fw_row_count_if(rows, "gpu_p99_ns", any, any ? fw_zone_percentile(times, 99) : 0);
+    fw_row_count_if(rows, "gpu_max_ns", any, times->max_ns);
+    const uint64_t *bound = gpu->bound;
+    bool any_bound = bound[FW_BOUND_CPU] || bound[FW_BOUND_GPU] || bound[FW_BOUND_WAIT];
+    fw_row_count_if(rows, "cpu_bound", any_bound, bound[FW_BOUND_CPU]);
+    fw_row_count_if(rows, "gpu_bound", any_bound, bound[FW_BOUND_GPU]);
+    fw_row_count_if(rows, "wait_bound", any_bound, bound[FW_BOUND_WAIT]);
+}
+
+static void write_histogram_and_worst(fw_rows *rows, const fw_frame_figures *figures,
+                                      const gpu_figures *gpu) {
     fw_rows_list(rows, "histogram");
     for (size_t i = 0; i < FW_FRAME_BARS; i++) {
         if (!figures->bars[i])
@@ -55,38 +100,48 @@ static void write_histogram_and_worst(fw_rows *rows, const fw_frame_figures *fig
     fw_rows_end(rows);
     fw_rows_list(rows, "worst");
     for (size_t i = 0; i < FW_WORST_FRAMES && i < figures->timed; i++)
-        write_frame(rows, figures->worst[i].index, &figures->worst[i].frame);
+        write_frame(rows, figures->worst[i].index, &figures->worst[i].frame, gpu->worst[i]);
     fw_rows_end(rows);
 }
 
 static void write_result(fw_query_context *context, fw_frame_list *list) {
-    static const char *const frame_columns[] = {"index", "start_ns",   "duration_ns",
-                                                "hitch", "incomplete", NULL};
+    static const char *const frame_columns[] = {"index",      "start_ns", "duration_ns", "hitch",
+                                                "incomplete", "gpu_ns",   "bound",       NULL};
     static const char *const summary_columns[] = {
-        "set",    "count",           "mean_ns", "min_ns",  "p50_ns",     "p90_ns", "p99_ns",
-        "max_ns", "slowest_1pct_ns", "fps",     "hitches", "incomplete", NULL};
+        "set",         "count",      "mean_ns",         "min_ns",     "p50_ns",     "p90_ns",
+        "p99_ns",      "max_ns",     "slowest_1pct_ns", "fps",        "hitches",    "incomplete",
+        "gpu_process", "gpu_frames", "gpu_mean_ns",     "gpu_p50_ns", "gpu_p99_ns", "gpu_max_ns",
+        "cpu_bound",   "gpu_bound",  "wait_bound",      NULL};
     bool summary = context->options->summary;
     uint64_t first = fw_first_frame_from(list, context->from_ns);
     uint64_t end = FW_MAX(fw_first_frame_from(list, context->to_ns), first);
     fw_rows *rows = fw_query_begin(context, summary ? summary_columns : frame_columns);
+    fw_frame_gpu_reader *reader = fw_frame_gpu_open(context, list, end);
     bool has_figures = rows->json || summary;
     if (has_figures) {
         fw_frame_figures figures;
         fw_figure_frames(list, first, end, &figures);
+        gpu_figures gpu;
+        figure_gpu(reader, first, end, &figures, &gpu);
         fw_row_begin(rows);
         write_sets(rows, context->capture, list->set);
         write_figures(rows, end - first, &figures);
+        write_gpu_figures(rows, list->process, &gpu);
         if (rows->json)
-            write_histogram_and_worst(rows, &figures);
+            write_histogram_and_worst(rows, &figures, &gpu);
+        fw_histogram_free(&gpu.times.histogram);
     }
     if (!summary) {
         fw_rows_list(rows, "frames");
-        for (uint64_t i = first; i < end && fw_query_flush(context); i++)
-            write_frame(rows, i, fw_frame_at(list, i));
+        for (uint64_t i = first; i < end && fw_query_flush(context); i++) {
+            fw_frame_gpu gpu = fw_frame_gpu_at(reader, i);
+            write_frame(rows, i, fw_frame_at(list, i), gpu);
+        }
         fw_rows_end(rows);
     }
     if (has_figures)
         fw_row_end(rows);
+    fw_frame_gpu_close(reader);
 }
 
 static bool run(fw_query_context *context, fw_error *err) {

@@ -2,6 +2,7 @@
 
 #include "query/display.h"
 #include "query/event_order.h"
+#include "query/gpu_passes.h"
 #include "query/gpu_queue.h"
 
 enum { DEVICE_TRACKS = 1 << FW_TRACK_GPU_QUEUE | 1 << FW_TRACK_DISPLAY };
@@ -48,22 +49,6 @@ static void find_devices(survey *s, const fw_stream *stream) {
     }
 }
 
-/* From where to read, so as to meet the jobs that are under way when the range starts. */
-static int64_t reading_start_ns(const fw_query_context *context) {
-    int64_t start_ns = context->from_ns;
-    fw_walk_filter filter = {FW_HAS_SPANS | 1U << FW_EVENT_SPAN, true, start_ns, start_ns};
-    fw_walk walk = {0};
-    for (size_t i = 0; i < context->capture->streams.count; i++) {
-        const fw_stream *stream = &context->capture->streams.items[i];
-        fw_walk_start(&walk, context->capture, stream, filter);
-        for (const fw_entry *entry; (entry = fw_walk_next(&walk));)
-            if (fw_track_of(&stream->ids, entry->track)->kind == FW_TRACK_GPU_QUEUE)
-                start_ns = FW_MIN(start_ns, fw_capture_time(stream, entry->first_ns));
-    }
-    fw_walk_free(&walk);
-    return start_ns;
-}
-
 static void add_item(survey *s, const fw_item *item) {
     int64_t end_ns = fw_time_add(item->start_ns, item->duration_ns);
     if (item->kind == FW_ITEM_GAP)
@@ -82,8 +67,9 @@ static void add_item(survey *s, const fw_item *item) {
 
 static void read_items(survey *s) {
     fw_query_context *context = s->context;
-    fw_item_filter filter = {1U << FW_ITEM_GPU | 1U << FW_ITEM_INSTANT, reading_start_ns(context),
-                             context->to_ns, .tracks = DEVICE_TRACKS};
+    fw_item_filter filter = {1U << FW_ITEM_GPU | 1U << FW_ITEM_INSTANT,
+                             fw_gpu_reading_start(context, context->from_ns), context->to_ns,
+                             .tracks = DEVICE_TRACKS};
     fw_event_order *order = fw_event_order_open(context, &filter);
     for (fw_item item; fw_event_order_next(order, &item);)
         add_item(s, &item);
@@ -104,8 +90,8 @@ static fw_stretch window_of(const survey *s) {
 }
 
 static void write_result(const survey *s) {
-    static const char *const columns[] = {"kind", "name", FW_GPU_QUEUE_COLUMNS, FW_DISPLAY_COLUMNS,
-                                          NULL};
+    static const char *const columns[] = {
+        "kind", "name", FW_GPU_QUEUE_COLUMNS, FW_DISPLAY_COLUMNS, FW_GPU_PASS_COLUMNS, NULL};
     fw_stretch window = window_of(s);
     fw_rows *rows = fw_query_begin(s->context, columns);
     fw_rows_group(rows, NULL);

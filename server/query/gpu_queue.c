@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "query/gpu_passes.h"
+
 typedef enum { RUN, WAIT, DRIVER_WAIT, RING_WAIT, LATENCY, TIMES } job_time;
 
 typedef struct {
@@ -23,10 +25,25 @@ struct fw_gpu_queue {
     const fw_track_row *track;
     share *whole;
     fw_map by_process;
+    fw_gpu_passes passes;
     job latest; /* Not yet counted, because a span that starts with it may hold it. */
     bool has_latest;
     bool knows_ring; /* Otherwise a `queue_lead_ns` of 0 may mean that it was not measured. */
 };
+
+int64_t fw_gpu_reading_start(const fw_query_context *context, int64_t start_ns) {
+    fw_walk_filter filter = {FW_HAS_SPANS | 1U << FW_EVENT_SPAN, true, start_ns, start_ns};
+    fw_walk walk = {0};
+    for (size_t i = 0; i < context->capture->streams.count; i++) {
+        const fw_stream *stream = &context->capture->streams.items[i];
+        fw_walk_start(&walk, context->capture, stream, filter);
+        for (const fw_entry *entry; (entry = fw_walk_next(&walk));)
+            if (fw_track_of(&stream->ids, entry->track)->kind == FW_TRACK_GPU_QUEUE)
+                start_ns = FW_MIN(start_ns, fw_capture_time(stream, entry->first_ns));
+    }
+    fw_walk_free(&walk);
+    return start_ns;
+}
 
 static share *new_share(const fw_process_row *process) {
     share *part = fw_alloc(sizeof *part);
@@ -46,6 +63,8 @@ static void free_share(share *part) {
 fw_gpu_queue *fw_gpu_queue_new(const fw_query_context *context, const fw_track_row *track) {
     fw_gpu_queue *queue = fw_alloc(sizeof *queue);
     *queue = (fw_gpu_queue){context, track, new_share(NULL)};
+    /* A queue of no process is the kernel's, which sees the ring. */
+    queue->knows_ring = !track->process;
     return queue;
 }
 
@@ -56,6 +75,7 @@ void fw_gpu_queue_free(fw_gpu_queue *queue) {
         free_share(slot->pointer);
     }
     fw_map_free(&queue->by_process);
+    fw_gpu_passes_free(&queue->passes);
     free_share(queue->whole);
     free(queue);
 }
@@ -123,6 +143,7 @@ static bool holds(const job *outer, const job *inner) {
 void fw_gpu_queue_add(fw_gpu_queue *queue, const fw_item *span) {
     job next = job_of(queue, span);
     const job *latest = &queue->latest;
+    fw_gpu_passes_add(&queue->passes, queue->context, span);
     queue->knows_ring |= next.queue_lead_ns != 0;
     /* Its end was never seen, so its length says nothing about the queue. */
     if (span->unfinished) {
@@ -207,6 +228,7 @@ void fw_gpu_queue_write(fw_gpu_queue *queue, int64_t window_ns, fw_rows *rows) {
         fw_row_end(rows);
     }
     fw_rows_end(rows);
+    fw_gpu_passes_write(&queue->passes, queue->track->name, window_ns, rows);
     if (rows->json)
         fw_row_end(rows);
     free(parts.items);

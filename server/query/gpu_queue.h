@@ -3,6 +3,9 @@
 #include "query/context.h"
 #include "query/item.h"
 
+/* From where to read, so as to meet the jobs that are under way at `start_ns`. */
+int64_t fw_gpu_reading_start(const fw_query_context *context, int64_t start_ns);
+
 typedef struct fw_gpu_queue fw_gpu_queue;
 
 fw_gpu_queue *fw_gpu_queue_new(const fw_query_context *context, const fw_track_row *track);
@@ -17,5 +20,6 @@ void fw_gpu_queue_add(fw_gpu_queue *queue, const fw_item *span);
         FW_GPU_TIME_COLUMNS("wait"), FW_GPU_TIME_COLUMNS("driver_wait"),                           \
         FW_GPU_TIME_COLUMNS("ring_wait"), FW_GPU_TIME_COLUMNS("latency")
 
-/* Its row, with those of its processes inside it, or in CSV after it. Call it once, at the end. */
+/* Its row, with its processes and passes inside it, or in CSV after it. Call it once, at the end.
+ */
 void fw_gpu_queue_write(fw_gpu_queue *queue, int64_t window_ns, fw_rows *rows);

@@ -49,10 +49,10 @@ FW_TEST(a_queue_has_its_load_and_latencies_by_process) {
     assert_gpu(&s.sketch, "gpu", "{\"pid\":null,\"process\":null,\"jobs\":1,");
     assert_gpu(
         &s.sketch, "gpu csv",
-        "\nqueue,gfx,,,4,1,55,0.55,10,30,30,5,22,22,3,5,5,0,20,20,32,35,35,,,,,,\n"
-        "process,gfx,100,game,2,1,40,0.4,10,30,30,3,5,5,3,5,5,0,0,0,13,35,35,,,,,,\n"
-        "process,gfx,200,compositor,1,0,10,0.1,10,10,10,22,22,22,2,2,2,20,20,20,32,32,32,,,,,,\n"
-        "process,gfx,,,1,0,5,0.05,5,5,5,,,,,,,,,,,,,,,,,,\n");
+        "\nqueue,gfx,,,4,1,55,0.55,10,30,30,5,22,22,3,5,5,0,20,20,32,35,35,,,,,,,,\n"
+        "process,gfx,100,game,2,1,40,0.4,10,30,30,3,5,5,3,5,5,0,0,0,13,35,35,,,,,,,,\n"
+        "process,gfx,200,compositor,1,0,10,0.1,10,10,10,22,22,22,2,2,2,20,20,20,32,32,32,,,,,,,,\n"
+        "process,gfx,,,1,0,5,0.05,5,5,5,,,,,,,,,,,,,,,,,,,,\n");
     assert_gpu(&s.sketch, "gpu csv from=35ns to=75ns", "\nqueue,gfx,,,2,0,30,0.75,");
     assert_gpu(&s.sketch, "gpu csv from=30ns to=40ns", "\nqueue,gfx,,,0,0,10,1,,");
     assert_gpu(&s.sketch, "gpu csv thread=Compose", "\nqueue,gfx,,,1,0,10,0.1,");
@@ -74,7 +74,8 @@ FW_TEST(a_job_is_an_outermost_span_and_load_is_their_union) {
     span(&s, 60, 60, submit);
     span(&s, 60, 70, submit);
     fw_sketch_finish(&s.sketch, 100);
-    assert_gpu(&s.sketch, "gpu csv", "\nqueue,gfx,,,4,0,70,0.7,10,40,40,4,4,4,,,,,,,14,44,44,");
+    assert_gpu(&s.sketch, "gpu csv",
+               "\nqueue,gfx,,,4,0,70,0.7,10,40,40,4,4,4,4,4,4,0,0,0,14,44,44,");
     assert_gpu(&s.sketch, "gpu csv from=20ns to=30ns", "\nqueue,gfx,,,0,0,10,1,");
     fw_sketch_close(&s.sketch);
 }
