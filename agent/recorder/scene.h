@@ -31,7 +31,8 @@ typedef struct {
     int64_t origin_ns;
     bool kernel_follows_threads;
     FW_ARRAY(fw_frame_set *) frame_sets;
-    fw_buffer missing; /* What a privilege would add, and has not been said yet. */
+    uint32_t link_ranges; /* One for each copy of the SDK that has links. */
+    fw_buffer missing;    /* What a privilege would add, and has not been said yet. */
 } fw_scene;
 
 void fw_scene_init(fw_scene *scene, fw_sink *sink, const fw_record_options *options);

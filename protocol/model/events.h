@@ -66,6 +66,7 @@ enum {
     FW_FLAG_INCOMPLETE = 8, /* SAMPLE: the stack does not reach its outermost frame. */
     FW_FLAG_BLOCKED = 16, /* SAMPLE: taken as the thread left its CPU to wait, not by the clock. */
     FW_FLAG_UNSURE = 32,  /* WAKEUP: the waker may only have been interrupted. */
+    FW_FLAG_ESTIMATED = 64, /* SPAN: its clock was matched to the host's by an estimate. */
 };
 
 typedef struct {
@@ -82,6 +83,8 @@ typedef struct {
     int64_t duration_ns;
     int64_t submit_lead_ns, queue_lead_ns; /* SPAN on a GPU: how long before its start. */
     uint64_t link;                         /* SPAN, LINK */
+    uint32_t depth;                        /* SPAN: how many others it lies inside. */
+    int64_t children_ns; /* SPAN: how much of it those directly inside it cover. */
     fw_value value;
     const fw_tag *tags; /* SPAN, INSTANT */
     size_t tag_count;

@@ -17,6 +17,7 @@ enum {
     HAS_LINK = 1 << 9,
     HAS_LEADS = 1 << 10,
     HAS_STACK = 1 << 11,
+    HAS_NESTING = 1 << 12,
 };
 
 static void put_value(fw_buffer *out, const fw_value *value) {
@@ -69,7 +70,8 @@ static unsigned fields_of(const fw_event *event, int64_t last_switch_ns) {
                       (event->state ? HAS_STATE : 0) | (flags_of(event) ? HAS_FLAGS : 0) |
                       (event->tag_count ? HAS_TAGS : 0) | (event->link ? HAS_LINK : 0) |
                       (event->submit_lead_ns || event->queue_lead_ns ? HAS_LEADS : 0) |
-                      (event->stack_depth ? HAS_STACK : 0);
+                      (event->stack_depth ? HAS_STACK : 0) |
+                      (event->depth || event->children_ns ? HAS_NESTING : 0);
     if (!event->duration_ns)
         return fields;
     bool continues =
@@ -134,6 +136,10 @@ void fw_put_payload(fw_buffer *out, const fw_event *event, int64_t *last_switch_
     if (fields & HAS_FLAGS)
         fw_put_varint(out, flags_of(event));
     put_lists(out, event, fields);
+    if (fields & HAS_NESTING) {
+        fw_put_varint(out, FW_MIN(event->depth, FW_MAX_DEPTH));
+        fw_put_signed(out, event->children_ns);
+    }
     fill_in_length(out, start);
     if (event->kind == FW_EVENT_SWITCH)
         *last_switch_ns = event->time_ns;
@@ -184,6 +190,10 @@ bool fw_read_payload(fw_block_cursor *cursor, fw_event *event) {
     if (fields & HAS_FLAGS)
         event->flags = fw_read_up_to(&r, UINT32_MAX);
     read_lists(&r, cursor, event, fields);
+    if (fields & HAS_NESTING) {
+        event->depth = fw_read_up_to(&r, FW_MAX_DEPTH);
+        event->children_ns = fw_read_signed(&r);
+    }
     if (event->kind == FW_EVENT_SWITCH)
         cursor->last_switch_ns = event->time_ns;
     event->duration_ns = (int64_t)duration;

@@ -9,10 +9,15 @@ typedef struct {
 } linked_tag;
 
 typedef struct {
+    uint64_t link;
+    uint32_t earlier;
+} listed_link;
+
+typedef struct {
     int64_t start_ns, duration_ns;
     uint32_t order;
     uint32_t description, thread;
-    uint32_t event, last_tag, tag_count;
+    uint32_t event, last_tag, tag_count, last_link, link_count;
     uint16_t depth;
     uint8_t kind; /* FW_ITEM_KINDS if it turned out to be lost. */
     bool unfinished;
@@ -30,6 +35,7 @@ struct fw_batch {
     size_t next;
     FW_ARRAY(kept_event) events;
     FW_ARRAY(linked_tag) tags;
+    FW_ARRAY(listed_link) links;
     FW_ARRAY(void *) copies;
 };
 
@@ -64,6 +70,13 @@ static void add_tag(fw_batch *batch, row *owner, fw_tag tag) {
     tag.value = kept_value(batch, tag.value);
     FW_PUSH(batch->tags, (linked_tag){tag, owner->last_tag});
     owner->last_tag = (uint32_t)batch->tags.count;
+}
+
+static void add_link(fw_batch *batch, row *owner, uint64_t link) {
+    if (owner->link_count++ >= FW_MAX_ITEM_LINKS)
+        return;
+    FW_PUSH(batch->links, (listed_link){link, owner->last_link});
+    owner->last_link = (uint32_t)batch->links.count;
 }
 
 /* Returns its place + 1, or 0 if it is not wanted. */
@@ -113,6 +126,7 @@ static void add_standalone(follower *f, const fw_event *event) {
         return;
     row *added = &f->batch->rows.items[place - 1];
     added->duration_ns = duration_ns;
+    added->depth = (uint16_t)event->depth;
     added->thread = event->thread ? event->thread : f->thread;
     added->unfinished = is_span && (event->flags & FW_FLAG_UNFINISHED);
     attach_event(f->batch, added, event, f->batch->track);
@@ -159,6 +173,8 @@ static void follow_events(follower *f, const fw_block *block, bool is_own) {
         else if (event.kind == FW_EVENT_TAG && innermost)
             add_tag(f->batch, &f->batch->rows.items[innermost - 1],
                     (fw_tag){event.description, event.value});
+        else if (event.kind == FW_EVENT_LINK && innermost)
+            add_link(f->batch, &f->batch->rows.items[innermost - 1], event.link);
         else if (is_own)
             add_standalone(f, &event);
     }
@@ -268,6 +284,7 @@ void fw_batch_free(fw_batch *batch) {
     free(batch->rows.items);
     free(batch->events.items);
     free(batch->tags.items);
+    free(batch->links.items);
     free(batch);
 }
 
@@ -275,6 +292,7 @@ void fw_batch_maker_free(fw_batch_maker *maker) {
     fw_block_free(&maker->block);
     fw_walk_free(&maker->ahead);
     free(maker->tags.items);
+    free(maker->links.items);
 }
 
 int64_t fw_batch_next_start(const fw_batch *batch) {
@@ -292,6 +310,13 @@ void fw_batch_take(fw_batch_maker *maker, fw_batch *batch, fw_item *item) {
         maker->tags.items[i - 1] = batch->tags.items[place - 1].tag;
         place = batch->tags.items[place - 1].earlier;
     }
+    size_t link_count = FW_MIN(taken->link_count, FW_MAX_ITEM_LINKS);
+    if (link_count)
+        FW_RESERVE(maker->links, link_count);
+    for (size_t i = link_count, place = taken->last_link; i; i--) {
+        maker->links.items[i - 1] = batch->links.items[place - 1].link;
+        place = batch->links.items[place - 1].earlier;
+    }
     *item = (fw_item){.kind = (fw_item_kind)taken->kind,
                       .stream = batch->stream,
                       .track = kept ? kept->track : batch->track,
@@ -304,5 +329,8 @@ void fw_batch_take(fw_batch_maker *maker, fw_batch *batch, fw_item *item) {
                       .event = kept ? &kept->event : &no_event,
                       .tags = maker->tags.items,
                       .tag_count = tag_count,
-                      .more_tags = taken->tag_count - tag_count};
+                      .more_tags = taken->tag_count - tag_count,
+                      .links = maker->links.items,
+                      .link_count = link_count,
+                      .more_links = taken->link_count - link_count};
 }

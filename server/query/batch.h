@@ -17,6 +17,7 @@ typedef struct {
     fw_block block;
     fw_walk ahead;
     FW_ARRAY(fw_tag) tags;
+    FW_ARRAY(uint64_t) links;
 } fw_batch_maker;
 
 typedef struct fw_batch fw_batch;

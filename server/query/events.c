@@ -149,6 +149,19 @@ static void write_event_value(fw_rows *rows, const fw_item *item) {
         fw_row_bytes(rows, "value", value->text.bytes, value->text.size);
 }
 
+static void write_links(fw_rows *rows, const fw_item *item) {
+    if (item->kind <= FW_ITEM_GPU && item->event->link)
+        fw_row_count(rows, "link", item->event->link);
+    if (!item->link_count)
+        return;
+    fw_json *json = fw_row_nest(rows, "links", true);
+    for (size_t i = 0; i < item->link_count; i++)
+        fw_json_count(json, NULL, item->links[i]);
+    fw_row_end_nest(rows, "links");
+    if (item->more_links)
+        fw_row_count(rows, "more_links", item->more_links);
+}
+
 static void write_details(fw_rows *rows, const shown_item *shown) {
     const fw_item *item = shown->item;
     const fw_event *event = item->event;
@@ -156,6 +169,9 @@ static void write_details(fw_rows *rows, const shown_item *shown) {
         fw_row_int(rows, "submit_ns", item->start_ns - event->submit_lead_ns);
     if (event->queue_lead_ns)
         fw_row_int(rows, "queued_ns", item->start_ns - event->queue_lead_ns);
+    if (event->flags & FW_FLAG_ESTIMATED)
+        fw_row_bool(rows, "estimated", true);
+    write_links(rows, item);
     if (item->kind != FW_ITEM_SAMPLE)
         return;
     fw_json *json = fw_row_nest(rows, "stack", true);
@@ -202,9 +218,10 @@ static bool *descriptions_named(const fw_query_context *context) {
 
 static bool run(fw_query_context *context, fw_error *err) {
     static const char *const columns[] = {
-        "kind",        "track", "pid",        "tid",        "name",       "start_ns",
-        "duration_ns", "depth", "value",      "tags",       "unfinished", "submit_ns",
-        "queued_ns",   "stack", "incomplete", "blocked_ns", NULL};
+        "kind",        "track",      "pid",        "tid",        "name",       "start_ns",
+        "duration_ns", "depth",      "value",      "tags",       "unfinished", "submit_ns",
+        "queued_ns",   "stack",      "incomplete", "blocked_ns", "estimated",  "link",
+        "links",       "more_links", NULL};
     fw_item_filter filter = {.from_ns = context->from_ns, .to_ns = context->to_ns};
     if (!fw_parse_item_kinds(context->options->kind, &filter.kinds, err))
         return false;

@@ -14,7 +14,11 @@ typedef enum {
     FW_ITEM_KINDS
 } fw_item_kind;
 
-enum { FW_ALL_ITEMS = (1 << FW_ITEM_KINDS) - 1, FW_MAX_ITEM_TAGS = 1 << 16 };
+enum {
+    FW_ALL_ITEMS = (1 << FW_ITEM_KINDS) - 1,
+    FW_MAX_ITEM_TAGS = 1 << 16,
+    FW_MAX_ITEM_LINKS = 1 << 16
+};
 
 /* Ids are those of `stream`. */
 typedef struct {
@@ -28,5 +32,8 @@ typedef struct {
     const fw_event *event;
     const fw_tag *tags;
     size_t tag_count;
-    uint64_t more_tags; /* Past FW_MAX_ITEM_TAGS. */
+    uint64_t more_tags;    /* Past FW_MAX_ITEM_TAGS. */
+    const uint64_t *links; /* Of the whole spans that a zone asked for. */
+    size_t link_count;
+    uint64_t more_links;
 } fw_item;

@@ -120,7 +120,7 @@ static void note_facts(const fw_event *event, bool on_gpu, fw_block_facts *facts
         facts->totals[total]++;
     if (event->kind == FW_EVENT_FIBER)
         facts->thread = event->thread;
-    if (event->kind == FW_EVENT_TAG && facts->open.count)
+    if ((event->kind == FW_EVENT_TAG || event->kind == FW_EVENT_LINK) && facts->open.count)
         facts->quiet_depth = FW_MIN(facts->quiet_depth, (uint32_t)facts->open.count - 1);
 }
 
@@ -132,7 +132,8 @@ static void add_event(fw_summary *summary, const fw_block *block, const fw_event
         return;
     uint64_t duration_ns = (uint64_t)event->duration_ns;
     if (event->kind == FW_EVENT_SPAN) {
-        add_zone(summary, fw_zone_key(event->description, on_gpu), duration_ns, duration_ns);
+        uint64_t self_ns = duration_ns - FW_MIN((uint64_t)event->children_ns, duration_ns);
+        add_zone(summary, fw_zone_key(event->description, on_gpu), duration_ns, self_ns);
         if (thread && !on_gpu)
             fw_summary_thread(summary, thread)->zones++;
     } else if (event->kind == FW_EVENT_SWITCH) {

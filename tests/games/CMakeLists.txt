@@ -9,6 +9,7 @@ endfunction()
 
 add_game(counted counted.c framewake::sdk)
 add_game(scenes scenes.c framewake::sdk)
+add_game(gpu-engine gpu_engine.c framewake::sdk)
 add_game(faulty faulty.c framewake::sdk)
 target_include_directories(faulty PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk)
 add_game(presenter presenter.cpp ${CMAKE_DL_LIBS})

@@ -35,6 +35,8 @@ fw_event fw_random_event(fw_dice *dice, int64_t time_ns) {
     event.submit_lead_ns = (int64_t)sometimes(dice, 40);
     event.queue_lead_ns = -(int64_t)sometimes(dice, 40);
     event.link = sometimes(dice, 64);
+    event.depth = (uint32_t)sometimes(dice, 8);
+    event.children_ns = (int64_t)sometimes(dice, 40);
     event.value = random_value(dice);
     event.tag_count = (size_t)sometimes(dice, 2);
     for (size_t i = 0; i < event.tag_count; i++) {
@@ -100,8 +102,9 @@ bool fw_events_equal(const fw_event *a, const fw_event *b) {
                  a->thread == b->thread && a->other_thread == b->other_thread &&
                  a->state == b->state && a->duration_ns == b->duration_ns &&
                  a->submit_lead_ns == b->submit_lead_ns && a->queue_lead_ns == b->queue_lead_ns &&
-                 a->link == b->link && values_equal(&a->value, &b->value) &&
-                 a->tag_count == b->tag_count && a->stack_depth == b->stack_depth &&
+                 a->link == b->link && a->depth == b->depth && a->children_ns == b->children_ns &&
+                 values_equal(&a->value, &b->value) && a->tag_count == b->tag_count &&
+                 a->stack_depth == b->stack_depth &&
                  same_bytes(a->stack, b->stack, a->stack_depth * sizeof *a->stack);
     for (size_t i = 0; equal && i < a->tag_count; i++)
         equal =

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "sources/rings/gpu.h"
 
 #define TICK_MASK ((UINT64_C(1) << FW_TICK_BITS) - 1)
 #define CLOCK_SLACK_NS (100 * FW_MS)
@@ -177,6 +178,7 @@ static void take_op(fw_region_reader *reader, fw_ring_reader *ring, uint64_t wor
 /* Whether a record can wait for, or be waited for by, another thread's. */
 static bool is_shared(fw_op op) {
     return op != FW_OP_BEGIN_TEXT && op != FW_OP_MESSAGE && op != FW_OP_ATTACH_BYTES &&
+           op != FW_OP_GPU_MARK && op != FW_OP_GPU_SPAN &&
            (op < FW_OP_TAG_INT || op > FW_OP_TAG_VEC3);
 }
 
@@ -252,6 +254,7 @@ static void take_header(fw_region_reader *reader, int64_t previous_horizon_ns) {
         reader->lost_without_ring = lost;
     }
     take_meta(reader, false);
+    fw_take_notes(reader);
 }
 
 static void look(fw_region_reader *reader, int64_t horizon_ns) {
@@ -328,6 +331,7 @@ void fw_region_reader_close(fw_region_reader *reader, int64_t time_ns) {
         fw_ring_reader_part(reader, ring, time_ns, false);
         free(ring);
     }
+    fw_queues_close(reader);
     fw_mapping_close(&reader->mapping);
     free(reader->rings.items);
     free(reader->by_time.items);

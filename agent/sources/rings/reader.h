@@ -6,6 +6,8 @@
 #include "sources/rings/game.h"
 #include "sources/rings/mapping.h"
 
+typedef struct fw_arriving_submit fw_arriving_submit;
+
 typedef struct {
     fw_ring_place place;
     uint64_t base_ticks;
@@ -19,6 +21,7 @@ typedef struct {
         size_t size;
         fw_buffer data;
     } attachment;
+    fw_arriving_submit *submit; /* Of GPU spans; NULL when none is arriving. */
 } fw_ring_reader;
 
 typedef struct {
@@ -36,6 +39,10 @@ typedef struct {
     uint32_t meta_version;
     uint64_t meta_hashes[FW_META_SLOTS];
     uint64_t lost_without_ring;
+    uint32_t notes_taken;
+    fw_map queues; /* Of the GPU, by their ids. */
+    uint32_t link_range;
+    size_t held_gpu_bytes;
 } fw_region_reader;
 
 /* Takes over the mapping, and starts an epoch. `counter` is NULL if it is not to be trusted. */

@@ -4,7 +4,7 @@
 #include "base/reader.h"
 #include "base/units.h"
 #include "model/limits.h"
-#include "sources/rings/reader.h"
+#include "sources/rings/gpu.h"
 
 #define MAX_ARRIVING_BYTES (2 * (size_t)FW_ATTACHMENT_BYTES)
 
@@ -43,6 +43,7 @@ static void end_attachment(fw_game *game, fw_ring_reader *ring, const char *reas
 void fw_ring_reader_part(fw_region_reader *reader, fw_ring_reader *ring, int64_t time_ns,
                          bool exited) {
     end_attachment(reader->game, ring, "an attachment was cut short");
+    fw_submit_end(reader, ring);
     if (ring->thread)
         fw_game_part(reader->game, ring->thread, time_ns, exited);
     ring->thread = NULL;
@@ -51,6 +52,7 @@ void fw_ring_reader_part(fw_region_reader *reader, fw_ring_reader *ring, int64_t
 void fw_ring_report_loss(fw_region_reader *reader, fw_ring_reader *ring, uint64_t lost,
                          uint64_t first_ticks, uint64_t last_ticks) {
     end_attachment(reader->game, ring, NULL);
+    fw_submit_end(reader, ring);
     lost = FW_MAX(fw_reader_loss(reader, lost), ring->lost_reported);
     fw_sink_gap(reader->game->scene->sink,
                 &(fw_gap){ring->thread ? ring->thread->own.track : 0,
@@ -243,6 +245,34 @@ static void take_attach_bytes(record *r) {
     store_attachment_if_whole(r);
 }
 
+static void take_gpu(record *r) {
+    const fw_lane *lane = r->ring->thread->lane;
+    if (r->op == FW_OP_GPU_SPAN)
+        fw_submit_add(r->reader, r->ring, r->words, &r->text);
+    else if (r->op == FW_OP_GPU_SUBMIT)
+        fw_submit_begin(r->reader, r->ring, r->words, r->time_ns);
+    else if (r->op == FW_OP_GPU_CALIBRATE)
+        fw_queue_calibrate(r->reader, r->words);
+    else if (r->op == FW_OP_GPU_LOST)
+        fw_queue_lose(r->reader, fw_queue_of(r->reader, r->words[0]), r->time_ns, r->words[1],
+                      r->name);
+    else if (r->op == FW_OP_GPU_RENAME)
+        fw_queue_of(r->reader, r->words[0]);
+    else if (r->op == FW_OP_GPU_MARK && lane->depth)
+        fw_sink_event(
+            scene_of(r)->sink, lane->track,
+            &(fw_event){FW_EVENT_LINK, r->time_ns, .link = fw_link_of(r->reader, r->words[0])});
+}
+
+static void take_present(record *r) {
+    fw_target *target = r->game->target;
+    fw_frame_set *set = fw_scene_frame_set(scene_of(r), target, "Presents", FW_FRAMES_PRESENTS);
+    if (set && !target->has_sdk_frames) /* The probe may have marked this same present. */
+        set->has_mark = false;
+    target->has_sdk_frames = true;
+    fw_scene_mark(scene_of(r), set, r->time_ns, r->words[0]);
+}
+
 static const struct {
     void (*take)(record *r);
     uint8_t words;
@@ -268,6 +298,13 @@ static const struct {
     [FW_OP_SPAN] = {take_span, 4},
     [FW_OP_ATTACH] = {take_attach, 1, true},
     [FW_OP_ATTACH_BYTES] = {take_attach_bytes, 1, true},
+    [FW_OP_GPU_RENAME] = {take_gpu, 1},
+    [FW_OP_GPU_CALIBRATE] = {take_gpu, 4},
+    [FW_OP_GPU_MARK] = {take_gpu, 1},
+    [FW_OP_GPU_SUBMIT] = {take_gpu, 5},
+    [FW_OP_GPU_SPAN] = {take_gpu, 5, true},
+    [FW_OP_GPU_LOST] = {take_gpu, 2, true},
+    [FW_OP_GPU_PRESENT] = {take_present, 1},
 };
 
 bool fw_take_record(fw_region_reader *reader, fw_ring_reader *ring, fw_op op, int64_t time_ns,
