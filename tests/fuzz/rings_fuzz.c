@@ -21,6 +21,8 @@ typedef enum {
     DEEDS,
 } deed;
 
+enum { QUEUE = 8 }; /* Its place among the descriptions. */
+
 static const size_t areas[] = {
     offsetof(fw_region, header),
     offsetof(fw_region, rings),
@@ -50,6 +52,8 @@ static fw_region *new_region(void) {
     fw_region_description site = {.text_bytes = sizeof "Main\0a.c\0"};
     memcpy(&region->descriptions[FW_TOKEN_OVERFLOW], &site, sizeof site);
     memcpy(&region->descriptions[FW_TOKEN_OVERFLOW + 2], "Main\0a.c\0", site.text_bytes);
+    fw_region_queue queue = {FW_QUEUE_MAGIC, 40, 24, FW_TOKEN_OVERFLOW};
+    memcpy(&region->descriptions[QUEUE], &queue, sizeof queue);
     return region;
 }
 
@@ -146,6 +150,17 @@ static void put_record(fw_buffer *seed, uint8_t ring, uint64_t ms, uint32_t toke
         fw_put_varint(seed, words[i]);
 }
 
+static void put_gpu_submit(fw_buffer *seed) {
+    put_record(seed, 0, 1, FW_TOKEN_OP | FW_OP_THREAD, (uint64_t[]){1, 100, 1, 1, 'T'}, 5);
+    put_record(seed, 0, 2, FW_TOKEN_OP | FW_OP_GPU_CALIBRATE,
+               (uint64_t[]){QUEUE, 0, (uint64_t)fw_host_ns(), 0}, 4);
+    put_record(seed, 0, 3, FW_TOKEN_OP | FW_OP_GPU_SUBMIT, (uint64_t[]){QUEUE, 2, 1, 0, 100}, 5);
+    uint64_t span[] = {900000, 901000, 899000, 0, 0, 8, 0};
+    memcpy(&span[6], "n\0\0k\0\1v", 8);
+    for (; span[3] < 2; span[3]++)
+        put_record(seed, 0, 4, FW_TOKEN_OP | FW_OP_GPU_SPAN, span, FW_COUNT(span));
+}
+
 int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
     enum { SITE = FW_TOKEN_OVERFLOW };
     /* Read as any record's payload, this has a site or an id first, and short text anywhere. */
@@ -164,6 +179,8 @@ int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
         fw_put_bytes(&seed, (uint8_t[]){SCRIBBLE, (uint8_t)op, 0, 0, 1, 'k'}, op % 4 ? 0 : 6);
         fw_fuzz_seed(*argv, seed.data, seed.size);
     }
+    put_gpu_submit(&seed);
+    fw_fuzz_seed(*argv, seed.data, seed.size);
     fw_buffer_free(&seed);
     return 0;
 }

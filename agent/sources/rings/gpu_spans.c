@@ -107,7 +107,9 @@ static void store_held(fw_region_reader *reader, fw_arriving_submit *submit) {
     for (size_t i = 0; i < submit->open.count; i++)
         submit->open.items[i].held = 0;
     reader->held_gpu_bytes -= submit->held.count * sizeof(held_span) + submit->texts.size;
-    submit->held.count = submit->texts.size = 0;
+    free(submit->held.items);
+    memset(&submit->held, 0, sizeof submit->held);
+    fw_buffer_free(&submit->texts);
 }
 
 void fw_submit_end(fw_region_reader *reader, fw_ring_reader *ring) {
@@ -119,8 +121,6 @@ void fw_submit_end(fw_region_reader *reader, fw_ring_reader *ring) {
         fw_queue_lose(reader, submit->queue, submit->handed_in_ns, submit->lost,
                       submit->lost_because);
     free(submit->open.items);
-    free(submit->held.items);
-    fw_buffer_free(&submit->texts);
     free(submit);
     ring->submit = NULL;
 }
