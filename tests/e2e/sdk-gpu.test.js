@@ -21,7 +21,7 @@ async function assertSubmits(file, count) {
   const spans = await events(file, "--kind", "gpu");
   const zones = await events(file, "--kind", "zone");
   assert.equal(spans.length, count * SUBMIT.length);
-  spans.forEach((span, i) => {
+  for (const [i, span] of spans.entries()) {
     const [name, depth, startUs, lengthUs] = SUBMIT[i % SUBMIT.length];
     assert.deepEqual([span.name, span.depth, span.track], [name, depth, "Direct"]);
     assertNear(span.start_ns - span.submit_ns, (200 + startUs) * 1000);
@@ -32,10 +32,11 @@ async function assertSubmits(file, count) {
       askers.map((zone) => [zone.name, zone.pid, zone.tid]),
       [[name === "Draw" ? "Record" : "Submit", span.pid, span.tid]],
     );
-    if (name !== "Draw") return assert.ok(span.submit_ns - askers[0].start_ns > -10_000);
+    assert.ok(span.start_ns > askers[0].start_ns);
+    if (name !== "Draw") continue;
     assert.deepEqual(span.tags, { vertices: -36, pipeline: "Opaque" });
     assertNear(span.start_ns - span.queued_ns, 40_000);
-  });
+  }
 }
 
 test("late spans are placed, nested and linked to their calls", async (t) => {

@@ -43,10 +43,11 @@ FW_TEST(a_key_given_twice_keeps_both_values) {
                   "{\"kind\":\"zone\",\"track\":\"Main\",\"pid\":100,\"tid\":7,\"name\":\"Load\","
                   "\"start_ns\":1,\"duration_ns\":8,\"depth\":0,\"tags\":{\"id\":5,\"id#2\":-6},"
                   "\"unfinished\":true}\n");
-    assert_answer(&sketch, "events csv",
-                  "kind,track,pid,tid,name,start_ns,duration_ns,depth,value,tags,unfinished,"
-                  "submit_ns,queued_ns,stack,incomplete,blocked_ns,estimated,link,links,more_links\n"
-                  "zone,Main,100,7,Load,1,8,0,,\"{\"\"id\"\":5,\"\"id#2\"\":-6}\",true,,,,,,,,,\n");
+    assert_answer(
+        &sketch, "events csv",
+        "kind,track,pid,tid,name,start_ns,duration_ns,depth,value,tags,unfinished,"
+        "submit_ns,queued_ns,stack,incomplete,blocked_ns,estimated,link,links,more_links\n"
+        "zone,Main,100,7,Load,1,8,0,,\"{\"\"id\"\":5,\"\"id#2\"\":-6}\",true,,,,,,,,,\n");
     assert_int_equal(fw_count_in(sketch.fd, "descriptions"), 1);
     fw_sketch_close(&sketch);
 }
