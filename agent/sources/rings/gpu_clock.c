@@ -1,8 +1,9 @@
 #include "sources/rings/gpu_clock.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/system.h"
+#include "base/memory.h"
 #include "base/units.h"
 
 #define LATEST_NS (INT64_C(1) << 62)
@@ -15,9 +16,10 @@
 #define ESTIMATE_NOISE_NS (2 * FW_MS)
 /* Over less, noise would show in the rate; over more, a short stop could hide in it. */
 #define SHORTEST_RATE_NS (100 * FW_MS)
-#define LONGEST_RATE_NS (10000 * FW_MS)
-#define SHORTEST_ESTIMATED_RATE_NS (8000 * FW_MS)
+#define LONGEST_RATE_NS (10 * FW_SECOND)
+#define SHORTEST_ESTIMATED_RATE_NS (8 * FW_SECOND)
 #define ESTIMATES_AVERAGED 8
+#define LATEST_RESULT_NS (16 * FW_SECOND)
 
 static double magnitude(double value) {
     return value < 0 ? -value : value;
@@ -63,42 +65,40 @@ void fw_gpu_clock_init(fw_gpu_clock *clock, double ns_per_tick, unsigned valid_b
     };
 }
 
-/* Sets the pair's rate, and moves an estimate towards where the earlier ones put it. */
-static void follow(fw_gpu_clock *clock, const fw_gpu_pair *last, fw_gpu_pair *pair) {
+static const fw_gpu_pair *latest(const fw_gpu_clock *clock) {
+    return &clock->pairs[clock->count - 1];
+}
+
+static void measure_rate(const fw_gpu_clock *clock, fw_gpu_pair *pair, double ns, double ticks) {
+    if (magnitude(ns / ticks / clock->ns_per_tick - 1) <= 2 * PERIOD_TOLERANCE)
+        pair->ns_per_tick = ns / ticks;
+}
+
+/* Moves an estimate towards where the earlier ones put it. */
+static void smooth(fw_gpu_clock *clock, fw_gpu_pair *pair) {
+    const fw_gpu_pair *last = latest(clock);
     double ticks = ticks_since(clock, last, pair->ticks, pair->ns);
-    int64_t elapsed = pair->ns - last->ns;
-    if (!pair->is_estimate) {
-        if (!last->is_estimate && elapsed >= SHORTEST_RATE_NS && elapsed <= LONGEST_RATE_NS)
-            pair->ns_per_tick = (double)elapsed / ticks;
-        return;
-    }
-    if (!last->is_estimate || elapsed > LONGEST_RATE_NS)
-        clock->run.count = 0;
-    if (clock->run.count == 0)
-        return;
+    clock->run.count++;
     clock->run.ticks += ticks;
-    clock->run.ns += (double)(pair->ns - clock->run.latest_ns);
-    if (clock->run.ns >= (double)SHORTEST_ESTIMATED_RATE_NS)
-        pair->ns_per_tick = clock->run.ns / clock->run.ticks;
-    double surprise = (double)elapsed - ticks * pair->ns_per_tick;
-    double weight = 1 / FW_MIN(clock->run.count + 1, ESTIMATES_AVERAGED);
-    /* More than noise can explain is a period that is not yet known. */
+    if (pair->ns - clock->run.first_ns >= SHORTEST_ESTIMATED_RATE_NS)
+        measure_rate(clock, pair, (double)(pair->ns - clock->run.first_ns), clock->run.ticks);
+    double surprise = (double)(pair->ns - last->ns) - ticks * pair->ns_per_tick;
+    double weight = 1 / FW_MIN(clock->run.count, ESTIMATES_AVERAGED);
+    /* More than noise can explain is a period that is not yet known, or a short stop. */
     if (magnitude(surprise) <= (double)ESTIMATE_NOISE_NS)
         pair->ns = in_range(FW_MAX(pair->ns - rounded(surprise * (1 - weight)), last->ns + 1));
 }
 
-static void keep(fw_gpu_clock *clock, fw_gpu_pair pair) {
-    if (clock->count == FW_GPU_CLOCK_PAIRS)
-        memmove(clock->pairs, clock->pairs + 1, --clock->count * sizeof pair);
-    clock->pairs[clock->count++] = pair;
-    clock->is_estimate = pair.is_estimate;
+static bool follows_closely(const fw_gpu_clock *clock, const fw_gpu_pair *pair) {
+    return clock->count && latest(clock)->is_estimate == pair->is_estimate &&
+           pair->ns - latest(clock)->ns <= LONGEST_RATE_NS && agrees(clock, latest(clock), pair);
 }
 
 /* Forgets the latest pair if `pair` makes it needless, or shows it to be a stray. */
 static void thin(fw_gpu_clock *clock, const fw_gpu_pair *pair) {
     if (clock->count < 2)
         return;
-    const fw_gpu_pair *last = &clock->pairs[clock->count - 1], *before = last - 1;
+    const fw_gpu_pair *last = latest(clock), *before = last - 1;
     if ((!last->continues || last->ns - before->ns < SPACING_NS) && agrees(clock, before, pair) &&
         last->continues == agrees(clock, last, pair))
         clock->count--;
@@ -108,35 +108,28 @@ void fw_gpu_clock_calibrate(fw_gpu_clock *clock, uint64_t ticks, int64_t cpu_ns,
     if (cpu_ns != in_range(cpu_ns))
         return;
     /* One pair from the far future must not shut out all that follow. */
-    while (clock->count && clock->pairs[clock->count - 1].ns - cpu_ns > LONGEST_RATE_NS)
+    if (clock->count && !latest(clock)->continues && latest(clock)->ns - cpu_ns > LONGEST_RATE_NS)
         clock->count--;
-    if (clock->count && cpu_ns <= clock->pairs[clock->count - 1].ns)
+    if (clock->count && cpu_ns <= latest(clock)->ns)
         return;
 
-    fw_gpu_pair pair = {ticks, cpu_ns, clock->ns_per_tick, is_estimate, false};
-    if (clock->count) {
-        const fw_gpu_pair *last = &clock->pairs[clock->count - 1];
-        pair.ns_per_tick = last->ns_per_tick;
-        pair.continues = agrees(clock, last, &pair);
-    }
-    if (pair.continues && is_estimate)
-        follow(clock, &clock->pairs[clock->count - 1], &pair);
+    double rate = clock->count ? latest(clock)->ns_per_tick : clock->ns_per_tick;
+    fw_gpu_pair pair = {ticks, cpu_ns, rate, is_estimate, false};
+    if (is_estimate && follows_closely(clock, &pair))
+        smooth(clock, &pair);
     else
-        clock->run.count = 0;
+        clock->run = (fw_gpu_run){.count = 1, .first_ns = cpu_ns};
     thin(clock, &pair);
-    if (clock->count && !is_estimate) {
-        const fw_gpu_pair *last = &clock->pairs[clock->count - 1];
-        if (agrees(clock, last, &pair))
-            follow(clock, last, &pair);
-    }
-    pair.continues = clock->count && agrees(clock, &clock->pairs[clock->count - 1], &pair);
-    if (magnitude(pair.ns_per_tick / clock->ns_per_tick - 1) > 2 * PERIOD_TOLERANCE)
-        pair.ns_per_tick = clock->ns_per_tick;
-    if (clock->run.count == 0)
-        clock->run.ticks = clock->run.ns = 0;
-    clock->run.count++;
-    clock->run.latest_ns = cpu_ns;
-    keep(clock, pair);
+    if (!is_estimate && follows_closely(clock, &pair) &&
+        cpu_ns - latest(clock)->ns >= SHORTEST_RATE_NS)
+        measure_rate(clock, &pair, (double)(cpu_ns - latest(clock)->ns),
+                     ticks_since(clock, latest(clock), ticks, cpu_ns));
+    pair.continues = clock->count && agrees(clock, latest(clock), &pair);
+
+    if (clock->count == FW_GPU_CLOCK_PAIRS)
+        memmove(clock->pairs, clock->pairs + 1, --clock->count * sizeof pair);
+    clock->pairs[clock->count++] = pair;
+    clock->is_estimate = is_estimate;
 }
 
 /* Work follows its submit, and soon: a time before it is the last resort. */
@@ -145,22 +138,32 @@ static bool is_likelier(int64_t ns, int64_t other_ns, int64_t near_ns) {
     return other_ns < earliest_ns ? ns > other_ns : ns >= earliest_ns && ns < other_ns;
 }
 
+/* A pair from the same side of any jump as `ticks`. */
+static const fw_gpu_pair *choose_pair(const fw_gpu_clock *clock, uint64_t ticks, int64_t near_ns) {
+    const fw_gpu_pair *pair = latest(clock);
+    while (pair > clock->pairs && pair->ns > near_ns)
+        pair--;
+    int64_t ns = project(clock, pair, ticks, near_ns);
+    if (pair < latest(clock) && !pair[1].continues &&
+        is_likelier(project(clock, pair + 1, ticks, near_ns), ns, near_ns))
+        return pair + 1;
+    if (llabs(ns - near_ns) <= LATEST_RESULT_NS)
+        return pair;
+    /* It may have been handed in after a reset, with no submit. */
+    for (const fw_gpu_pair *jump = pair; jump > clock->pairs; jump--)
+        if (!jump->continues &&
+            llabs(project(clock, jump - 1, ticks, near_ns) - near_ns) <= LATEST_RESULT_NS)
+            return jump - 1;
+    return pair;
+}
+
 bool fw_gpu_clock_ns(const fw_gpu_clock *clock, uint64_t ticks, int64_t near_ns, int64_t *ns) {
     if (!clock->count)
         return false;
     near_ns = in_range(near_ns);
-    const fw_gpu_pair *first = clock->pairs, *last = first + clock->count - 1, *pair = last;
-    while (pair > first && pair->ns > near_ns)
-        pair--;
+    const fw_gpu_pair *first = clock->pairs, *last = latest(clock);
+    const fw_gpu_pair *pair = choose_pair(clock, ticks, near_ns);
     int64_t guess_ns = project(clock, pair, ticks, near_ns);
-    if (pair < last && !pair[1].continues) {
-        int64_t after_jump_ns = project(clock, pair + 1, ticks, near_ns);
-        if (is_likelier(after_jump_ns, guess_ns, near_ns)) {
-            guess_ns = after_jump_ns;
-            pair++;
-        }
-    }
-
     while (pair > first && pair->continues && ticks_since(clock, pair, ticks, guess_ns) < 0)
         pair--;
     while (pair < last && pair[1].continues && ticks_since(clock, pair + 1, ticks, guess_ns) >= 0)
@@ -176,6 +179,6 @@ bool fw_gpu_clock_ns(const fw_gpu_clock *clock, uint64_t ticks, int64_t near_ns,
 int64_t fw_gpu_clock_length_ns(const fw_gpu_clock *clock, uint64_t begin_ticks,
                                uint64_t end_ticks) {
     uint64_t ticks = (end_ticks - begin_ticks) & clock->mask;
-    double rate = clock->count ? clock->pairs[clock->count - 1].ns_per_tick : clock->ns_per_tick;
+    double rate = clock->count ? latest(clock)->ns_per_tick : clock->ns_per_tick;
     return ticks > clock->mask / 2 ? 0 : rounded((double)ticks * rate);
 }
