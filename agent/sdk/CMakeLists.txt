@@ -26,4 +26,4 @@ install(EXPORT framewake NAMESPACE framewake:: FILE framewake-config.cmake
         DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/framewake-config-version.cmake DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/framewake.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-install(FILES include/framewake.h include/framewake_gpu.h TYPE INCLUDE)
+install(FILES include/framewake.h include/framewake_gpu.h include/framewake_gl.h TYPE INCLUDE)

@@ -13,6 +13,8 @@ add_game(gpu-engine gpu_engine.c framewake::sdk)
 add_game(faulty faulty.c framewake::sdk)
 target_include_directories(faulty PRIVATE ${PROJECT_SOURCE_DIR}/agent/sdk)
 add_game(presenter presenter.cpp ${CMAKE_DL_LIBS})
+pkg_check_modules(egl REQUIRED IMPORTED_TARGET egl)
+add_game(gl-zones gl_zones.c framewake::sdk PkgConfig::egl)
 add_library(SDL3-stand-in MODULE present_library.c)
 set_target_properties(SDL3-stand-in PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
