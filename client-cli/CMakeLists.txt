@@ -12,6 +12,7 @@ target_link_libraries(fw_cli PUBLIC fw_shell fw_server)
 add_executable(framewake-cli main.c)
 set_target_properties(framewake-cli PROPERTIES OUTPUT_NAME framewake)
 target_link_libraries(framewake-cli PRIVATE fw_cli)
+add_dependencies(framewake-cli framewake_layer)
 
 add_executable(framewake-agent agent_main.c)
 target_link_libraries(framewake-agent PRIVATE fw_shell)

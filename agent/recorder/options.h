@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum { FW_GPU_OFF, FW_GPU_PASSES, FW_GPU_DRAWS } fw_gpu_detail;
+
 typedef struct {
     /* One of these three; or none, with `system`. */
     uint32_t pid;
@@ -17,4 +19,5 @@ typedef struct {
     uint32_t sample_hz;
     bool kill;             /* End a command, and what it started, with the recording. */
     uint64_t buffer_bytes; /* For a command's SDK. */
+    fw_gpu_detail gpu;     /* Loads the Vulkan layer into a command; expects it in another game. */
 } fw_record_options;

@@ -186,8 +186,7 @@ static bool choose_game(fw_recorder *recorder, const fw_record_options *options,
     fw_recorder_status *game = &recorder->status;
     if (options->command) {
         FW_TEXT_SET(game->name, fw_base_name(options->command[0]));
-        bool ok =
-            fw_launch_prepare(&recorder->launch, options->command, options->buffer_bytes, err);
+        bool ok = fw_launch_prepare(&recorder->launch, options, err);
         game->pid = recorder->launch.pid;
         return ok;
     }

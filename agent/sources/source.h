@@ -41,9 +41,9 @@ typedef struct {
 
 bool fw_source_works(const fw_source *source, fw_obstacle *obstacle);
 
-enum { FW_SOURCES = 6 };
+enum { FW_SOURCES = 7 };
 /* In the order in which they are polled. */
 extern const fw_source *const fw_sources[FW_SOURCES];
 
 extern const fw_source fw_threads_source, fw_ftrace_source, fw_rings_source, fw_probes_source,
-    fw_switches_source, fw_sampling_source;
+    fw_switches_source, fw_sampling_source, fw_vulkan_source;

@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "system/host.h"
+#include "system/layer.h"
 #include "system/process.h"
 
 #define PATIENCE_NS (3 * FW_SECOND)
@@ -64,13 +65,25 @@ static void plan_for_caller(child_plan *plan) {
         free(runtime);
 }
 
-static void make_plan(child_plan *plan, const char *doorbell, uint64_t buffer_bytes) {
+static void plan_for_layer(child_plan *plan, const char *directory, fw_gpu_detail detail) {
+    set_variable(plan, fw_copy_text("FRAMEWAKE_GPU=1"));
+    if (detail == FW_GPU_DRAWS)
+        set_variable(plan, fw_copy_text("FRAMEWAKE_GPU_DRAWS=1"));
+    set_variable(plan, fw_format("XDG_DATA_DIRS=%s:%s", directory, fw_layer_search_path()));
+}
+
+/* `layer` is the layer's data directory, or NULL. */
+static void make_plan(child_plan *plan, const char *doorbell, const char *layer,
+                      const fw_record_options *options) {
     for (char **entry = environ; *entry; entry++)
         if (!fw_starts_with(*entry, "FRAMEWAKE_SERVER=")) /* It holds a token. */
             FW_PUSH(plan->environment, fw_copy_text(*entry));
     set_variable(plan, fw_format("FRAMEWAKE_WAIT=%s", doorbell ? doorbell : "1"));
-    if (buffer_bytes)
-        set_variable(plan, fw_format("FRAMEWAKE_BUFFER=%" PRIu64 "K", buffer_bytes / 1024));
+    if (layer)
+        plan_for_layer(plan, layer, options->gpu);
+    if (options->buffer_bytes)
+        set_variable(plan,
+                     fw_format("FRAMEWAKE_BUFFER=%" PRIu64 "K", options->buffer_bytes / 1024));
     plan->as_caller = fw_sudo_caller(&plan->uid, &plan->gid);
     if (plan->as_caller)
         plan_for_caller(plan);
@@ -114,12 +127,16 @@ static void close_fd(int *fd) {
     *fd = -1;
 }
 
-bool fw_launch_prepare(fw_launch *launch, char *const *command, uint64_t buffer_bytes,
-                       fw_error *err) {
+bool fw_launch_prepare(fw_launch *launch, const fw_record_options *options, fw_error *err) {
     *launch = (fw_launch){.go_fd = -1, .result_fd = -1, .doorbell_fd = -1};
+    char *layer = options->gpu ? fw_layer_data_directory(err) : NULL;
+    if (options->gpu && !layer)
+        return false;
+    char *const *command = options->command;
     make_doorbell(launch);
     child_plan plan = {0};
-    make_plan(&plan, launch->doorbell_path, buffer_bytes);
+    make_plan(&plan, launch->doorbell_path, layer, options);
+    free(layer);
     int go[2] = {-1, -1}, result[2] = {-1, -1};
     pid_t pid = pipe2(go, O_CLOEXEC) == 0 && pipe2(result, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0) {

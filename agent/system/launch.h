@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "recorder/options.h"
 
 typedef struct {
     uint32_t pid;
@@ -13,9 +14,8 @@ typedef struct {
     char *doorbell_path;
 } fw_launch;
 
-/* Forks a child that waits. Under sudo it will run as the caller. `buffer_bytes` may be 0. */
-bool fw_launch_prepare(fw_launch *launch, char *const *command, uint64_t buffer_bytes,
-                       fw_error *err);
+/* Forks a child that waits. Under sudo it will run the command as the caller. */
+bool fw_launch_prepare(fw_launch *launch, const fw_record_options *options, fw_error *err);
 /* Lets it run the command. */
 bool fw_launch_go(fw_launch *launch, const char *program, fw_error *err);
 /* A child that was never let go exits; one that was is left alone. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ask/copy.h"
+#include "base/log.h"
 #include "commands/commands.h"
 #include "model/limits.h"
 #include "remote/client.h"
@@ -21,6 +22,27 @@ static bool read_target(const fw_arguments *args, fw_record_options *options, fw
            fw_fail(err, "%s: give one of -- COMMAND, --pid PID and --name PROCESS%s",
                    targets ? "one game at a time" : "nothing to record",
                    targets ? "" : ", or --system");
+}
+
+static bool read_gpu(const fw_arguments *args, fw_record_options *options, fw_error *err) {
+    const char *detail = fw_argument(args, "gpu");
+    if (!detail)
+        return true;
+    if (*detail && strcmp(detail, "draws") != 0)
+        return fw_fail(err, "there is no --gpu=%s: give --gpu or --gpu=draws", detail);
+    if (!options->command && !options->pid && !options->process_name)
+        return fw_fail(err, "--gpu times a game's GPU work: name one");
+    options->gpu = *detail ? FW_GPU_DRAWS : FW_GPU_PASSES;
+    return true;
+}
+
+/* A running game's layer was set up when it started, and an agent's game is out of our sight. */
+static void explain_gpu(const fw_record_plan *plan) {
+    if (plan->options.gpu == FW_GPU_DRAWS && !plan->options.command)
+        fw_log("for draws, the game must have been started with FRAMEWAKE_GPU=1 and "
+               "FRAMEWAKE_GPU_DRAWS=1");
+    else if (plan->options.gpu && plan->agent)
+        fw_log("for GPU times, the game must have been started with FRAMEWAKE_GPU=1");
 }
 
 static bool check_combination(const fw_arguments *args, const fw_record_plan *plan, fw_error *err) {
@@ -59,7 +81,7 @@ static bool read_plan(const fw_arguments *args, fw_record_plan *plan, fw_error *
     if (!fw_argument_count(args, "sample", FW_MAX_SAMPLE_HZ, &sample_hz, err))
         return false;
     options->sample_hz = (uint32_t)sample_hz;
-    return read_target(args, options, err) &&
+    return read_target(args, options, err) && read_gpu(args, options, err) &&
            fw_argument_time(args, "duration", &options->duration_ns, err) &&
            fw_argument_count(args, "frames", UINT32_MAX, &options->frames, err) &&
            fw_argument_size(args, "buffer", &options->buffer_bytes, err) &&
@@ -92,6 +114,7 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     fw_record_plan plan;
     if (!read_plan(args, &plan, err))
         return FW_MISUSED;
+    explain_gpu(&plan);
     int status;
     if (plan.detach && !plan.agent && !fw_os_go_to_background(&status))
         exit(status); /* The background has said all that there is to say. */
@@ -127,6 +150,7 @@ const fw_command fw_record_command = {
             {"name", "PROCESS", "Attach to the process of this name"},
             {"system", NULL, "Record the whole machine's threads, alone or beside a game"},
             {"sample", "HZ", "Take call stacks this many times a second, such as 1000"},
+            {"gpu", "[=draws]", "Time a Vulkan game's GPU work; with =draws, each draw too"},
             {"duration", "T", "Stop after this long, such as 90s, 250ms or 2m"},
             {"frames", "N", "Stop after this many frames"},
             {"kill", NULL, "End a launched game when the recording stops"},

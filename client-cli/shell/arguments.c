@@ -55,13 +55,14 @@ static size_t take_option(fw_arguments *args, const fw_option_list *options, cha
         return 0;
     if (!option->value && joined)
         return fw_fail(err, "--%s takes no value", option->name);
-    const char *value = option->value ? joined : "";
+    bool is_switch = !option->value || (*option->value == '[' && !joined);
+    const char *value = is_switch ? "" : joined;
     bool takes_next = !value && words[1] && !fw_starts_with(words[1], "--");
     if (takes_next)
         value = words[1];
-    if (!value || (option->value && !*value))
-        return fw_fail(err, "--%s needs a value: --%s %s", option->name, option->name,
-                       option->value);
+    if (!value || (!is_switch && !*value))
+        return fw_fail(err, "--%s needs a value: --%s%s%s", option->name, option->name,
+                       fw_option_gap(option), option->value);
     FW_PUSH(args->given, (fw_given){option->name, value});
     return 1 + takes_next;
 }

@@ -14,11 +14,17 @@ static inline fw_outcome fw_outcome_of(bool ok) {
 }
 
 typedef struct {
-    const char *name;  /* Without its dashes. */
-    const char *value; /* What help calls its value; NULL for a switch. */
+    const char *name; /* Without its dashes. */
+    /* What help calls its value; NULL for a switch. "[=WORD]" is a switch that may have one. */
+    const char *value;
     const char *help;
     char letter; /* Its short form, if it has one. */
 } fw_option;
+
+/* What stands between an option's name and its value in help. */
+static inline const char *fw_option_gap(const fw_option *option) {
+    return option->value && *option->value == '[' ? "" : " ";
+}
 
 typedef FW_ARRAY(fw_option) fw_option_list;
 typedef struct fw_command fw_command;

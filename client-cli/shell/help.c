@@ -25,7 +25,8 @@ static void print_wrapped(const char *text, size_t indent) {
 }
 
 static void print_option(const fw_option *option) {
-    char *name = fw_format("--%s %s", option->name, option->value ? option->value : "");
+    char *name = fw_format("--%s%s%s", option->name, fw_option_gap(option),
+                           option->value ? option->value : "");
     if (option->letter)
         fw_print("  -%c, ", option->letter);
     else

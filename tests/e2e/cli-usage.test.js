@@ -41,6 +41,8 @@ test("wrong usage is status 2, and names the cure", async (t) => {
     ["record --duration soon -- true", /--duration: 'soon' is not a time/],
     ["record --frames 0 -- true", /--frames/],
     ["record --buffer 64 -- true", /like 32M/],
+    ["record --gpu=all -- true", /give --gpu or --gpu=draws/],
+    ["record --gpu --system", /name one/],
     ["record --kill --name x", /--kill is for/],
     ["record --detach -- true", /which server/],
     ["record --server a --agent b -- true", /never runs a command/],
