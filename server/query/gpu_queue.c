@@ -144,7 +144,7 @@ void fw_gpu_queue_add(fw_gpu_queue *queue, const fw_item *span) {
     job next = job_of(queue, span);
     const job *latest = &queue->latest;
     fw_gpu_passes_add(&queue->passes, queue->context, span);
-    queue->knows_ring |= next.queue_lead_ns != 0;
+    queue->knows_ring |= !span->depth && next.queue_lead_ns; /* A draw's is its pre-start. */
     /* Its end was never seen, so its length says nothing about the queue. */
     if (span->unfinished) {
         if (next.is_kept && !span->depth && next.start_ns >= queue->context->from_ns) {

@@ -1,7 +1,7 @@
 // framewake_gpu.h, from an engine with a made-up GPU clock to the queries.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { attach, bin, drive, events, query, record, start } from "./support/index.js";
+import { attach, bin, drive, events, framewake, query, record, start } from "./support/index.js";
 
 const ENGINE = bin("gpu-engine");
 const play = (t, input, options) => record(t, ["--no-kernel", "--", ENGINE], { input, ...options });
@@ -45,6 +45,7 @@ test("late spans are placed, nested and linked to their calls", async (t) => {
   const stats = await query("stats", file);
   for (const [name, selfUs] of Object.entries({ Frame: 400, Shadows: 140, Draw: 200 }))
     assertNear(stats.find((row) => row.name === name).self_ns / 3, selfUs * 1000);
+  assert.match((await framewake(["gpu", file])).stdout, /In ring +not known/);
   const { sets, count } = await query("frames", file);
   assert.deepEqual([sets, count], [["Presents"], 2]);
   assert.equal((await query("info", file)).lost.events, 0);
