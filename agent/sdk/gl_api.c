@@ -48,6 +48,8 @@ const char *fw_gl_api_load(fw_gl_api *api, fw_gl_loader load) {
         return "no context was current";
     long version = version_number(version_text);
     api->is_es = strstr(version_text, "OpenGL ES") == version_text;
+    if (api->is_es && version < 30) /* Mesa's refuses to read the counter, extension or not. */
+        return "it is older than OpenGL ES 3";
     if (version >= 30 && !FIND(GetStringi, ""))
         return incomplete;
 
@@ -60,10 +62,9 @@ const char *fw_gl_api_load(fw_gl_api *api, fw_gl_loader load) {
         !api->is_es && (version >= 44 || has_extension(api, "GL_ARB_query_buffer_object"));
 
     const char *suffix = api->is_es ? "EXT" : "";
-    if (!FIND(GetInteger64v, version < 30 ? suffix : "") || !FIND(BindBuffer, "") ||
-        !FIND(GenQueries, suffix) || !FIND(DeleteQueries, suffix) || !FIND(QueryCounter, suffix) ||
-        !FIND(GetQueryiv, suffix) || !FIND(GetQueryObjectuiv, suffix) ||
-        !FIND(GetQueryObjectui64v, suffix))
+    if (!FIND(GetInteger64v, "") || !FIND(BindBuffer, "") || !FIND(GenQueries, suffix) ||
+        !FIND(DeleteQueries, suffix) || !FIND(QueryCounter, suffix) || !FIND(GetQueryiv, suffix) ||
+        !FIND(GetQueryObjectuiv, suffix) || !FIND(GetQueryObjectui64v, suffix))
         return incomplete;
     api->GetQueryiv(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &api->counter_bits);
     return api->counter_bits > 0 ? NULL : "its counter has no bits";

@@ -1,5 +1,6 @@
-/* gl-zones gl|es SCENE: GPU zones in a real context without a window. The loader puts a few calls
- * of its own in front of the driver's, to fail if the SDK would wait and to act out other drivers.
+/* gl-zones gl|es|gl2|es2 SCENE: GPU zones in a real context without a window. The loader puts a few
+ * calls of its own in front of the driver's, to fail if the SDK would wait and to act out other
+ * drivers.
  */
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
@@ -14,7 +15,7 @@
 #define GL(type, name) ((type)eglGetProcAddress(name))
 enum { GL_GPU_DISJOINT = 0x8FBB };
 
-static bool is_es, is_busy, is_disturbed, lacks_counter;
+static bool is_es, is_old, is_busy, is_disturbed, lacks_counter;
 static uint64_t clock_offset;
 static unsigned lookups_of_results;
 
@@ -27,7 +28,8 @@ static void require(bool condition, const char *problem) {
 
 static void get_availability(GLuint query, GLenum what, GLuint *value) {
     lookups_of_results++;
-    GL(PFNGLGETQUERYOBJECTUIVPROC, "glGetQueryObjectuiv")(query, what, value);
+    GL(PFNGLGETQUERYOBJECTUIVPROC, is_es ? "glGetQueryObjectuivEXT" : "glGetQueryObjectuiv")
+    (query, what, value);
     if (is_busy)
         *value = 0;
 }
@@ -42,7 +44,8 @@ static void get_result(GLuint query, GLenum what, GLuint64 *value) {
 }
 
 static void get_time(GLenum what, GLint64 *value) {
-    GL(PFNGLGETINTEGER64VPROC, "glGetInteger64v")(what, value);
+    GL(PFNGLGETINTEGER64VPROC, "glGetInteger64v")
+    (what, value);
     *value += (GLint64)clock_offset;
 }
 
@@ -80,8 +83,8 @@ static void open_context(void) {
     const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
                              is_es ? EGL_OPENGL_ES2_BIT : EGL_OPENGL_BIT, EGL_NONE};
     const EGLint size[] = {EGL_WIDTH, 256, EGL_HEIGHT, 256, EGL_NONE};
-    const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION,
-                              is_es ? 0 : 3, EGL_NONE};
+    const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, is_old ? 2 : 3, EGL_CONTEXT_MINOR_VERSION,
+                              is_es || is_old ? 0 : 3, EGL_NONE};
     EGLConfig config;
     EGLint count = 0;
     require(eglChooseConfig(display, wanted, &config, 1, &count) && count, "no EGL configuration");
@@ -92,6 +95,7 @@ static void open_context(void) {
 }
 
 static void finish(void) {
+    FW_ZONE("Finish");
     GL(PFNGLFINISHPROC, "glFinish")();
 }
 
@@ -153,9 +157,10 @@ static void frames_with_query_buffer(fw_gl *gl) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 3, "usage: gl-zones gl|es SCENE");
+    require(argc == 3, "usage: gl-zones gl|es|gl2|es2 SCENE");
     const char *scene = argv[2];
-    is_es = strcmp(argv[1], "es") == 0;
+    is_es = argv[1][0] == 'e';
+    is_old = strchr(argv[1], '2') != NULL;
     lacks_counter = strcmp(scene, "no-counter") == 0;
     clock_offset = strcmp(scene, "offset") == 0 ? UINT64_C(1) << 50 : 0;
     open_context();

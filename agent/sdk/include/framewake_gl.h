@@ -1,4 +1,4 @@
-/* GPU zones for OpenGL 3.3, or an older one with GL_ARB_timer_query, and for OpenGL ES with
+/* GPU zones for OpenGL 3.3, or an older one with GL_ARB_timer_query, and for OpenGL ES 3 with
  * GL_EXT_disjoint_timer_query. It needs no OpenGL header or library, and never waits for the GPU.
  *
  *     fw_gl *gl = fw_gl_create("OpenGL", eglGetProcAddress, 0);
