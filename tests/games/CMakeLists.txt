@@ -52,3 +52,5 @@ foreach(part stripped stripped-library)
   target_compile_options(${part} PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all -g0)
   target_link_options(${part} PRIVATE LINKER:--build-id -fno-sanitize=all)
 endforeach()
+
+add_subdirectory(vulkan)
