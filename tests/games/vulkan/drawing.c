@@ -48,8 +48,15 @@ static void make_pass(gpu *g, pass_kind kind, const char *name) {
         VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, mask ? &views : NULL, 0, 1, &color, 1, &subpass};
     CHECK(vkCreateRenderPass(g->device, &pass, NULL, &g->passes[kind]));
     name_object(g, VK_OBJECT_TYPE_RENDER_PASS, g->passes[kind], name);
-    VkFramebufferCreateInfo framebuffer = {
-        VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, NULL, 0, g->passes[kind], 1, &g->view, SIDE, SIDE, 1};
+    VkFramebufferCreateInfo framebuffer = {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
+                                           NULL,
+                                           0,
+                                           g->passes[kind],
+                                           1,
+                                           &g->view,
+                                           SIDE,
+                                           SIDE,
+                                           1};
     CHECK(vkCreateFramebuffer(g->device, &framebuffer, NULL, &g->framebuffers[kind]));
 }
 
@@ -73,21 +80,28 @@ static void make_graphics(gpu *g, pass_kind kind, const VkPipelineShaderStageCre
         .pNext = kind >= DYNAMIC ? &rendering : NULL,
         .stageCount = 2,
         .pStages = stages,
-        .pVertexInputState = &(VkPipelineVertexInputStateCreateInfo){
-            VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO},
-        .pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){
-            VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-            .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
-        .pViewportState = &(VkPipelineViewportStateCreateInfo){
-            VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, NULL, 0, 1, &viewport, 1, &AREA},
-        .pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){
-            VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1},
-        .pMultisampleState = &(VkPipelineMultisampleStateCreateInfo){
-            VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-            .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT},
-        .pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){
-            VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .attachmentCount = 1,
-            .pAttachments = &opaque},
+        .pVertexInputState =
+            &(VkPipelineVertexInputStateCreateInfo){
+                VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO},
+        .pInputAssemblyState =
+            &(VkPipelineInputAssemblyStateCreateInfo){
+                VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+                .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
+        .pViewportState =
+            &(VkPipelineViewportStateCreateInfo){
+                VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, NULL, 0, 1, &viewport, 1,
+                &AREA},
+        .pRasterizationState =
+            &(VkPipelineRasterizationStateCreateInfo){
+                VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1},
+        .pMultisampleState =
+            &(VkPipelineMultisampleStateCreateInfo){
+                VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+                .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT},
+        .pColorBlendState =
+            &(VkPipelineColorBlendStateCreateInfo){
+                VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .attachmentCount = 1,
+                .pAttachments = &opaque},
         .layout = g->layout,
         .renderPass = kind >= DYNAMIC ? VK_NULL_HANDLE : g->passes[kind]};
     CHECK(vkCreateGraphicsPipelines(g->device, VK_NULL_HANDLE, 1, &info, NULL, &g->graphics[kind]));
@@ -95,7 +109,8 @@ static void make_graphics(gpu *g, pass_kind kind, const VkPipelineShaderStageCre
 }
 
 void make_drawable(gpu *g) {
-    if (g->image) return;
+    if (g->image)
+        return;
     make_image(g);
     make_pass(g, CLASSIC, "Shadows");
     make_pass(g, CLASSIC_MULTIVIEW, "Both eyes");
@@ -105,12 +120,14 @@ void make_drawable(gpu *g) {
         make_stage(g, VK_SHADER_STAGE_VERTEX_BIT, fill_vert, sizeof fill_vert),
         make_stage(g, VK_SHADER_STAGE_FRAGMENT_BIT, fill_frag, sizeof fill_frag),
         make_stage(g, VK_SHADER_STAGE_COMPUTE_BIT, idle_comp, sizeof idle_comp)};
-    for (pass_kind kind = 0; kind < PASS_KINDS; kind++) make_graphics(g, kind, stages);
+    for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
+        make_graphics(g, kind, stages);
     VkComputePipelineCreateInfo compute = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                            .stage = stages[2], .layout = g->layout};
     CHECK(vkCreateComputePipelines(g->device, VK_NULL_HANDLE, 1, &compute, NULL, &g->compute));
     name_object(g, VK_OBJECT_TYPE_PIPELINE, g->compute, "Particles");
-    for (int i = 0; i < 3; i++) vkDestroyShaderModule(g->device, stages[i].module, NULL);
+    for (int i = 0; i < 3; i++)
+        vkDestroyShaderModule(g->device, stages[i].module, NULL);
 }
 
 void destroy_drawable(const gpu *g) {
@@ -154,8 +171,13 @@ void begin_pass(const gpu *g, VkCommandBuffer commands, pass_kind kind,
         return;
     }
     VkClearValue black = {0};
-    VkRenderPassBeginInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, NULL, g->passes[kind],
-                                  g->framebuffers[kind], AREA, 1, &black};
+    VkRenderPassBeginInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
+                                  NULL,
+                                  g->passes[kind],
+                                  g->framebuffers[kind],
+                                  AREA,
+                                  1,
+                                  &black};
     vkCmdBeginRenderPass(commands, &info, contents);
 }
 
@@ -165,8 +187,13 @@ void end_pass(VkCommandBuffer commands, pass_kind kind) {
 
 VkCommandBuffer begin_inside(const gpu *g, const char *name, pass_kind kind) {
     VkCommandBufferInheritanceRenderingInfo rendering = {
-        VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO, NULL, 0, view_mask(kind), 1,
-        &FORMAT, .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+        VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO,
+        NULL,
+        0,
+        view_mask(kind),
+        1,
+        &FORMAT,
+        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
     VkCommandBufferInheritanceInfo inherited = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO,
                                                 kind >= DYNAMIC ? &rendering : NULL,
                                                 kind >= DYNAMIC ? VK_NULL_HANDLE : g->passes[kind]};

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 void check(VkResult result, const char *call) {
-    if (result == VK_SUCCESS) return;
+    if (result == VK_SUCCESS)
+        return;
     fprintf(stderr, "%s gave %d\n", call, result);
     _Exit(1);
 }
@@ -25,7 +26,8 @@ static VkPhysicalDevice find_software_device(VkInstance handle) {
     for (uint32_t i = 0; i < count; i++) {
         VkPhysicalDeviceProperties properties;
         vkGetPhysicalDeviceProperties(devices[i], &properties);
-        if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) return devices[i];
+        if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+            return devices[i];
     }
     check(VK_ERROR_INCOMPATIBLE_DRIVER, "looking for lavapipe");
     return NULL;
@@ -42,9 +44,14 @@ instance open_instance(const char *const *layers, uint32_t layer_count) {
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .apiVersion = VK_API_VERSION_1_3};
     const char *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
-    VkInstanceCreateInfo info = {
-        VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, &messages, 0, &application, layer_count, layers, 1,
-        &extension};
+    VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                 &messages,
+                                 0,
+                                 &application,
+                                 layer_count,
+                                 layers,
+                                 1,
+                                 &extension};
     instance vulkan;
     CHECK(vkCreateInstance(&info, NULL, &vulkan.handle));
     PFN_vkVoidFunction create =
@@ -87,7 +94,8 @@ gpu open_gpu(const instance *vulkan, const char *queue_name) {
 }
 
 void close_gpu(const gpu *g) {
-    if (g->image) destroy_drawable(g);
+    if (g->image)
+        destroy_drawable(g);
     vkDestroyFence(g->device, g->fence, NULL);
     vkDestroyCommandPool(g->device, g->pool, NULL);
     vkDestroyDevice(g->device, NULL);
@@ -96,7 +104,8 @@ void close_gpu(const gpu *g) {
 void name_object(const gpu *g, VkObjectType type, const void *object, const char *name) {
     VkDebugUtilsObjectNameInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL,
                                           type, (uintptr_t)object, name};
-    if (name) CHECK(g->set_name(g->device, &info));
+    if (name)
+        CHECK(g->set_name(g->device, &info));
 }
 
 VkCommandPool make_pool(const gpu *g) {

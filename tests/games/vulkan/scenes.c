@@ -64,10 +64,13 @@ static void across(gpu *g) {
 
 static void reused(gpu *g) {
     VkCommandBuffer commands = simple(g, "Reused", 0);
-    for (int i = 0; i < REPEATS; i++) submit_and_wait(g, commands);
+    for (int i = 0; i < REPEATS; i++)
+        submit_and_wait(g, commands);
     for (int way = 0; way < 3; way++) {
-        if (way == 1) CHECK(vkResetCommandBuffer(commands, 0));
-        if (way == 2) CHECK(vkResetCommandPool(g->device, g->pool, 0));
+        if (way == 1)
+            CHECK(vkResetCommandBuffer(commands, 0));
+        if (way == 2)
+            CHECK(vkResetCommandPool(g->device, g->pool, 0));
         restart(commands, ONCE);
         empty_label(g, commands, (const char *[]){"Begun again", "Reset", "Pool reset"}[way]);
         submit_and_wait(g, ended(commands));
@@ -88,11 +91,13 @@ static void blocked(gpu *g) {
     VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &gate, &stage, 1, &first};
     CHECK(vkQueueSubmit(g->queue, 1, &info, VK_NULL_HANDLE));
-    for (int i = 0; i < REPEATS; i++) submit(g, &again, 1, VK_NULL_HANDLE);
+    for (int i = 0; i < REPEATS; i++)
+        submit(g, &again, 1, VK_NULL_HANDLE);
     submit(g, (VkCommandBuffer[]){again, again}, 2, g->fence);
     VkCommandBuffer unused = simple(g, "Unused", 0);
     vkFreeCommandBuffers(g->device, g->pool, 1, &unused);
-    if (vkWaitForFences(g->device, 1, &g->fence, VK_TRUE, 0) != VK_TIMEOUT) abort();
+    if (vkWaitForFences(g->device, 1, &g->fence, VK_TRUE, 0) != VK_TIMEOUT)
+        abort();
     hold();
     VkSemaphoreSignalInfo opening = {VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, gate, 1};
     CHECK(vkSignalSemaphore(g->device, &opening));
@@ -184,9 +189,9 @@ static void submit2(gpu *g) {
         {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, simple(g, "Second", ONCE)}};
     VkSubmitInfo2 batches[3];
     for (int i = 0; i < 3; i++)
-        batches[i] = (VkSubmitInfo2){VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
-                                     .commandBufferInfoCount = i < 2,
-                                     .pCommandBufferInfos = commands + i};
+        batches[i] =
+            (VkSubmitInfo2){VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .commandBufferInfoCount = i < 2,
+                            .pCommandBufferInfos = commands + i};
     CHECK(vkQueueSubmit2(g->queue, 3, batches, VK_NULL_HANDLE));
     CHECK(vkQueueSubmit2(g->queue, 0, NULL, g->fence));
     wait_for_fence(g);
@@ -226,14 +231,17 @@ static void *work(void *shared) {
 static void threads(gpu *g) {
     pthread_t workers[THREADS];
     for (int i = 0; i < THREADS; i++)
-        if (pthread_create(&workers[i], NULL, work, g)) abort();
-    for (int i = 0; i < THREADS; i++) pthread_join(workers[i], NULL);
+        if (pthread_create(&workers[i], NULL, work, g))
+            abort();
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(workers[i], NULL);
 }
 
 /* More timestamps than the layer has queries. */
 static void flood(gpu *g) {
     VkCommandBuffer commands = begin(g, "Flood", ONCE);
-    for (int i = 0; i < FLOOD; i++) empty_label(g, commands, "Drop");
+    for (int i = 0; i < FLOOD; i++)
+        empty_label(g, commands, "Drop");
     submit_and_wait(g, ended(commands));
     vkFreeCommandBuffers(g->device, g->pool, 1, &commands);
 }
@@ -254,7 +262,8 @@ static void until_lost(gpu *g) {
     VkResult result = VK_SUCCESS;
     while (result == VK_SUCCESS) {
         result = vkQueueSubmit(g->queue, 1, &info, VK_NULL_HANDLE);
-        if (result == VK_SUCCESS) result = vkQueueWaitIdle(g->queue);
+        if (result == VK_SUCCESS)
+            result = vkQueueWaitIdle(g->queue);
     }
     printf("stopped by %d, then %d\n", result, vkQueueSubmit(g->queue, 1, &info, VK_NULL_HANDLE));
 }
@@ -269,7 +278,8 @@ static double cpu_ns(void) {
  * were recorded at the start. Prints this thread's CPU time for a submit, in nanoseconds. */
 static void driven(gpu *g) {
     VkCommandBuffer commands[BURST];
-    for (int i = 0; i < BURST; i++) commands[i] = simple(g, "Driven", 0);
+    for (int i = 0; i < BURST; i++)
+        commands[i] = simple(g, "Driven", 0);
     puts("ready");
     for (char line[32]; fgets(line, sizeof line, stdin);) {
         long bursts = strtol(line, NULL, 10);
@@ -284,7 +294,8 @@ static void driven(gpu *g) {
 }
 
 static void play(gpu *g, const char *name) {
-#define SCENE(function) {#function, function}
+#define SCENE(function)                                                                            \
+    { #function, function }
     static const struct {
         const char *name;
         void (*play)(gpu *);
@@ -294,7 +305,8 @@ static void play(gpu *g, const char *name) {
                   SCENE(threads),   SCENE(flood),           SCENE(paced),   SCENE(until_lost),
                   SCENE(driven)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
-        if (strcmp(name, scenes[i].name) != 0) continue;
+        if (strcmp(name, scenes[i].name) != 0)
+            continue;
         scenes[i].play(g);
         return;
     }
@@ -304,10 +316,12 @@ static void play(gpu *g, const char *name) {
 int main(int count, char **arguments) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     int next = 1;
-    while (next < count && strncmp(arguments[next], "VK_LAYER_", 9) == 0) next++;
+    while (next < count && strncmp(arguments[next], "VK_LAYER_", 9) == 0)
+        next++;
     vulkan = open_instance((const char *const *)arguments + 1, next - 1);
     gpu g = open_gpu(&vulkan, "Graphics");
-    while (next < count) play(&g, arguments[next++]);
+    while (next < count)
+        play(&g, arguments[next++]);
     close_gpu(&g);
     close_instance(&vulkan);
 }
