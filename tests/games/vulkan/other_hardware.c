@@ -1,7 +1,7 @@
 /* VK_LAYER_TEST_hardware: makes lavapipe look like other hardware, as the environment says.
  *
  *   GPU_PERIOD=NS       a tick's length. The counter then wraps a quarter of a second after the
- *                       instance is made, and runs a little fast.
+ *                       instance is made, and runs a little fast. For one device at a time.
  *   GPU_BITS=N          the counter's valid bits; 0 is a queue without timestamps
  *   GPU_UNCALIBRATED=1  there is no VK_EXT_calibrated_timestamps
  *   GPU_LOST_AFTER=N    the device is lost after so many calls of vkQueueWaitIdle
@@ -15,14 +15,31 @@
 #include <time.h>
 #include <vulkan/vk_layer.h>
 
-static const double DRIFT = 100e-6, WRAP_AFTER_NS = 250e6;
+#include "ticks.comp.h"
+
+static const double DRIFT = 100e-6;
+enum { WRAP_AFTER_NS = 250000000 };
 
 static PFN_vkGetInstanceProcAddr next_of_instance;
 static PFN_vkGetDeviceProcAddr next_of_device;
 static VkInstance instance;
-static double period, born_ns;
+static double period;
 static unsigned bits;
 static atomic_int waits_left;
+static struct counter {
+    VkDeviceAddress results;
+    int64_t zero_ns;
+    uint64_t mask;
+    double ticks_per_ns;
+} counter;
+/* Runs ticks.comp. Lavapipe does not mind that the features which it uses are off. */
+static struct {
+    VkDevice device;
+    VkPipelineLayout layout;
+    VkPipeline pipeline;
+} converter;
+
+#define BELOW(name) ((PFN_vk##name)next_of_device(converter.device, "vk" #name))
 
 #define INSTANCE_HOOKS(X)                                                                          \
     X(GetPhysicalDeviceProperties)                                                                 \
@@ -30,7 +47,7 @@ static atomic_int waits_left;
     X(EnumerateDeviceExtensionProperties)
 #define DEVICE_HOOKS(X)                                                                            \
     X(GetCalibratedTimestampsEXT)                                                                  \
-    X(GetQueryPoolResults)                                                                         \
+    X(CmdCopyQueryPoolResults) X(DestroyDevice)                                                                         \
     X(CmdResetQueryPool)                                                                           \
     X(QueueSubmit)                                                                                 \
     X(QueueWaitIdle)                                                                               \
@@ -48,8 +65,7 @@ static double setting(const char *name, double usual) {
 static uint64_t ticks_at(uint64_t ns) {
     if (period == 1)
         return ns;
-    int64_t ticks = (int64_t)(((double)ns - born_ns - WRAP_AFTER_NS) * (1 + DRIFT) / period);
-    return (uint64_t)ticks & UINT64_MAX >> (64 - bits);
+    return (int64_t)((double)((int64_t)ns - counter.zero_ns) * counter.ticks_per_ns) & counter.mask;
 }
 
 static void GetPhysicalDeviceProperties(VkPhysicalDevice physical,
@@ -87,18 +103,45 @@ static VkResult GetCalibratedTimestampsEXT(VkDevice device, uint32_t count,
     return result;
 }
 
-static VkResult GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first,
-                                    uint32_t count, size_t size, void *out, VkDeviceSize stride,
-                                    VkQueryResultFlags flags) {
-    if (!waits_left)
-        return VK_ERROR_DEVICE_LOST;
-    VkResult result =
-        next.GetQueryPoolResults(device, pool, first, count, size, out, stride, flags);
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t *value = (uint64_t *)out + i * stride / sizeof *value;
-        *value = ticks_at(*value);
+static void make_converter(VkDevice device) {
+    converter.device = device;
+    VkPushConstantRange range = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof counter};
+    VkPipelineLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                         .pushConstantRangeCount = 1, .pPushConstantRanges = &range};
+    VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                     .codeSize = sizeof ticks_comp, .pCode = ticks_comp};
+    VkComputePipelineCreateInfo info = {
+        VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
+    if (BELOW(CreatePipelineLayout)(device, &layout, NULL, &converter.layout) ||
+        BELOW(CreateShaderModule)(device, &code, NULL, &info.stage.module)) abort();
+    info.layout = converter.layout;
+    if (BELOW(CreateComputePipelines)(device, VK_NULL_HANDLE, 1, &info, NULL, &converter.pipeline)) abort();
+    BELOW(DestroyShaderModule)(device, info.stage.module, NULL);
+}
+
+static void DestroyDevice(VkDevice device, const VkAllocationCallbacks *allocator) {
+    if (device == converter.device) {
+        BELOW(DestroyPipeline)(device, converter.pipeline, NULL);
+        BELOW(DestroyPipelineLayout)(device, converter.layout, NULL);
     }
-    return result;
+    next.DestroyDevice(device, allocator);
+}
+
+static void CmdCopyQueryPoolResults(VkCommandBuffer commands, VkQueryPool pool, uint32_t first,
+                                    uint32_t count, VkBuffer buffer, VkDeviceSize offset,
+                                    VkDeviceSize stride, VkQueryResultFlags flags) {
+    next.CmdCopyQueryPoolResults(commands, pool, first, count, buffer, offset, stride, flags);
+    if (!converter.device) return;
+    if (stride != sizeof(uint64_t)) abort();
+    VkBufferDeviceAddressInfo where = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer};
+    struct counter constants = counter;
+    constants.results = BELOW(GetBufferDeviceAddress)(converter.device, &where) + offset;
+    BELOW(CmdBindPipeline)(commands, VK_PIPELINE_BIND_POINT_COMPUTE, converter.pipeline);
+    BELOW(CmdPushConstants)(commands, converter.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                            sizeof constants, &constants);
+    BELOW(CmdDispatch)(commands, count, 1, 1);
 }
 
 static void CmdResetQueryPool(VkCommandBuffer commands, VkQueryPool pool, uint32_t first,
@@ -161,9 +204,11 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *info,
 #undef LOAD
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    born_ns = (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
     period = setting("GPU_PERIOD", 1);
     bits = (unsigned)setting("GPU_BITS", 64);
+    counter = (struct counter){.zero_ns = now.tv_sec * 1000000000 + now.tv_nsec + WRAP_AFTER_NS,
+                               .mask = bits ? UINT64_MAX >> (64 - bits) : 0,
+                               .ticks_per_ns = (1 + DRIFT) / period};
     waits_left = (int)setting("GPU_LOST_AFTER", -2) + 1;
     return result;
 }
@@ -180,6 +225,7 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
 #define LOAD(name) next.name = (PFN_vk##name)next_of_device(*out, "vk" #name);
     DEVICE_HOOKS(LOAD)
 #undef LOAD
+    if (period != 1) make_converter(*out);
     return result;
 }
 

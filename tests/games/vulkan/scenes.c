@@ -14,7 +14,7 @@
 
 #define ONCE VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT
 #define SIMULTANEOUS VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
-enum { REPEATS = 5, THREADS = 4, SUBMITS_A_THREAD = 25, FLOOD = 70000, HOLD_MS = 20, BURST = 8 };
+enum { REPEATS = 5, THREADS = 4, SUBMITS_A_THREAD = 25, FLOOD = 5000, HOLD_MS = 20, BURST = 8 };
 
 static instance vulkan;
 
@@ -237,13 +237,14 @@ static void threads(gpu *g) {
         pthread_join(workers[i], NULL);
 }
 
-/* More timestamps than the layer has queries. */
+/* More command buffers with timestamps than the layer has queries for. */
 static void flood(gpu *g) {
-    VkCommandBuffer commands = begin(g, "Flood", ONCE);
-    for (int i = 0; i < FLOOD; i++)
-        empty_label(g, commands, "Drop");
-    submit_and_wait(g, ended(commands));
-    vkFreeCommandBuffers(g->device, g->pool, 1, &commands);
+    static VkCommandBuffer all[FLOOD];
+    for (int i = 0; i < FLOOD; i++) {
+        all[i] = simple(g, "Flood", 0);
+        submit_and_wait(g, all[i]);
+    }
+    vkFreeCommandBuffers(g->device, g->pool, FLOOD, all);
 }
 
 /* Half a second of submits, for a narrow counter to wrap in. */
