@@ -2,9 +2,10 @@ find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 # The SDK is compiled again, without sanitizers: the layer loads into programs that lack their runtime.
 get_target_property(sdk_sources framewake_sdk SOURCES)
-add_library(framewake_layer MODULE ${sources} ${sdk_sources})
-target_include_directories(framewake_layer PRIVATE . ../sdk/include ${VULKAN_INCLUDE_DIR})
-target_compile_definitions(framewake_layer PRIVATE VK_NO_PROTOTYPES)
+set(base ${PROJECT_SOURCE_DIR}/protocol/base)
+add_library(framewake_layer MODULE ${sources} ${sdk_sources} ${base}/map.c ${base}/memory.c)
+target_include_directories(framewake_layer PRIVATE . ../sdk/include ${base}/.. ${VULKAN_INCLUDE_DIR})
+target_compile_definitions(framewake_layer PRIVATE VK_NO_PROTOTYPES XXH_INLINE_ALL)
 target_compile_options(framewake_layer PRIVATE -fno-sanitize=all)
 # nodelete: the loader closes layers with each instance, and games make several.
 target_link_options(framewake_layer PRIVATE -pthread -fno-sanitize=all LINKER:-z,nodelete,-z,defs

@@ -6,6 +6,7 @@
 #include "framewake.h"
 #include "framewake_gpu.h"
 #include "layer.h"
+#include "timing/timing.h"
 
 bool fw_vk_has_extension(const fw_vk_device *device, const char *name) {
     for (uint32_t i = 0; i < device->extension_count; i++)
@@ -187,6 +188,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fw_vk_create_device(VkPhysicalDevice physical,
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
         for (uint32_t index = 0; index < info->pQueueCreateInfos[i].queueCount; index++)
             add_queue(device, &info->pQueueCreateInfos[i], index);
+    fw_timing_device_created(device);
     FW_META("vulkan.device", device->properties.deviceName);
     return VK_SUCCESS;
 }
@@ -196,6 +198,7 @@ static VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice handle,
     if (!handle)
         return;
     fw_vk_device *device = fw_vk_device_of(handle);
+    fw_timing_device_destroying(device);
     fw_vk_unregister(device);
     device->next.DestroyDevice(handle, allocator);
     free_device(device);

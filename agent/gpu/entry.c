@@ -4,14 +4,13 @@
 
 #include "framewake.h"
 #include "layer.h"
+#include "timing/timing.h"
 
 enum { LOADER_INTERFACE = 2 };
 
 static const fw_vk_hook *const device_tables[] = {
-    fw_vk_wait_hooks,
-    fw_vk_pipeline_hooks,
-    fw_vk_device_hooks,
-    fw_vk_name_hooks,
+    fw_vk_wait_hooks,       fw_vk_pipeline_hooks, fw_vk_device_hooks,     fw_vk_name_hooks,
+    fw_timing_buffer_hooks, fw_timing_pass_hooks, fw_timing_submit_hooks,
 };
 
 static PFN_vkVoidFunction find_hook(const fw_vk_hook *table, const char *name) {
@@ -26,7 +25,8 @@ static PFN_vkVoidFunction hook_or_next(const char *name, PFN_vkVoidFunction next
         if (hook)
             return hook;
     }
-    return next;
+    PFN_vkVoidFunction draw = next ? find_hook(fw_timing_draw_hooks, name) : NULL;
+    return draw && fw_timing_wants_draws() ? draw : next;
 }
 
 const void *fw_vk_find_in_chain(const void *chain, VkStructureType type) {

@@ -1,11 +1,12 @@
 /* Presents and the calls that wait. After each, GPU work may have finished and can be collected. */
 #include "framewake_gpu.h"
 #include "tags.h"
+#include "timing/timing.h"
 
 #define WAIT_ZONE(name) FW_ZONE_CATEGORY(name, "Vulkan wait")
 
 static VkResult then_collect(fw_vk_device *device, VkResult result) {
-    (void)device;
+    fw_timing_collect(device, result);
     return result;
 }
 
