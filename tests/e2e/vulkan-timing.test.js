@@ -63,7 +63,11 @@ async function read(file) {
 async function play(t, scenes, { env, layers = LAYERS, flag = "--gpu", loses = false } = {}) {
   const command = [GAME, ...layers, ...scenes.split(" ")];
   const options = { env: { ...layersEnv(), ...env } };
-  const { file, stdout, stderr } = await record(t, ["--no-kernel", flag, "--", ...command], options);
+  const { file, stdout, stderr } = await record(
+    t,
+    ["--no-kernel", flag, "--", ...command],
+    options,
+  );
   assert.doesNotMatch(stdout + stderr, /validation| gave |signal/i);
   const capture = await read(file);
   if (!loses) assert.deepEqual(capture.gaps, []);
@@ -204,13 +208,32 @@ test("a queue without timestamps has its calls, and a notice", async (t) => {
   assert.equal(notices.filter(({ text }) => /no timestamps/.test(text)).length, 1);
 });
 
+test("a transfer queue, which cannot reset or copy queries, has its submits timed", async (t) => {
+  const { trees, submits } = await play(t, "empty", { env: { GPU_TRANSFER: "1" } });
+  assert.deepEqual(trees, times(40, "Submit(Empty)"));
+  assert.ok(submits.every((submit) => submit.duration_ns > 0));
+});
+
+test("a late recording also hears that a queue has no timestamps", async (t) => {
+  const env = { ...layersEnv(), FRAMEWAKE_GPU: "1", GPU_BITS: "0" };
+  const game = start(t, [GAME, HARDWARE, "driven"], { env });
+  await game.printed(/ready/);
+  const recorder = startRecording(t, ["--no-kernel", "--pid", game.pid]);
+  await until("its calls", async () => {
+    game.write("1\n");
+    return (await query("info", recorder.file).catch(() => null))?.counts.zones > 16;
+  });
+  const { notices } = await query("info", await recorder.finish());
+  assert.equal(notices.filter(({ text }) => /no timestamps/.test(text)).length, 1);
+});
+
 test("a lost device keeps its earlier spans, counts the rest, and the game hears of it", async (t) => {
   const options = { env: { GPU_LOST_AFTER: "3" }, layers: [HARDWARE], loses: true };
   const { trees, gaps, lost, stdout } = await play(t, "until_lost", options);
   assert.match(stdout, /stopped by -4, then -4/);
   assert.deepEqual(trees, times(3, "Submit(Doomed(Work))"));
   assert.match(gaps[0].name, /device/);
-  assert.equal(lost, 3);
+  assert.equal(lost, 6, "the submit that never ran, and the one that was refused");
 });
 
 test("command buffers that were recorded while idle are timed whole, at each attach", async (t) => {

@@ -4,6 +4,7 @@
  *                       instance is made, and runs a little fast. For one device at a time.
  *   GPU_BITS=N          the counter's valid bits; 0 is a queue without timestamps
  *   GPU_UNCALIBRATED=1  there is no VK_EXT_calibrated_timestamps
+ *   GPU_TRANSFER=1      the queue can only copy
  *   GPU_LOST_AFTER=N    the device is lost after so many calls of vkQueueWaitIdle
  *   GPU_DROPS_RESETS=1  resets of queries go no further, for validation below to complain of
  *
@@ -47,13 +48,9 @@ static struct {
     X(EnumerateDeviceExtensionProperties)
 #define DEVICE_HOOKS(X)                                                                            \
     X(GetCalibratedTimestampsEXT)                                                                  \
-    X(CmdCopyQueryPoolResults) X(DestroyDevice)                                                                         \
-    X(CmdResetQueryPool)                                                                           \
-    X(QueueSubmit)                                                                                 \
-    X(QueueWaitIdle)                                                                               \
-    X(GetFenceStatus)                                                                              \
-    X(CmdBeginDebugUtilsLabelEXT)                                                                  \
-    X(CmdEndDebugUtilsLabelEXT)
+    X(CmdCopyQueryPoolResults)                                                                     \
+    X(DestroyDevice) X(CmdResetQueryPool) X(QueueSubmit) X(QueueWaitIdle) X(GetFenceStatus)        \
+        X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT)
 #define MEMBER(name) PFN_vk##name name;
 static struct { INSTANCE_HOOKS(MEMBER) DEVICE_HOOKS(MEMBER) } next;
 
@@ -78,8 +75,11 @@ static void GetPhysicalDeviceProperties(VkPhysicalDevice physical,
 static void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice physical, uint32_t *count,
                                                    VkQueueFamilyProperties *out) {
     next.GetPhysicalDeviceQueueFamilyProperties(physical, count, out);
-    for (uint32_t i = 0; out && i < *count; i++)
+    for (uint32_t i = 0; out && i < *count; i++) {
         out[i].timestampValidBits = bits;
+        if (getenv("GPU_TRANSFER"))
+            out[i].queueFlags = VK_QUEUE_TRANSFER_BIT;
+    }
 }
 
 static VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
@@ -107,7 +107,8 @@ static void make_converter(VkDevice device) {
     converter.device = device;
     VkPushConstantRange range = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof counter};
     VkPipelineLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                         .pushConstantRangeCount = 1, .pPushConstantRanges = &range};
+                                         .pushConstantRangeCount = 1,
+                                         .pPushConstantRanges = &range};
     VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                      .codeSize = sizeof ticks_comp, .pCode = ticks_comp};
     VkComputePipelineCreateInfo info = {
@@ -115,9 +116,11 @@ static void make_converter(VkDevice device) {
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
     if (BELOW(CreatePipelineLayout)(device, &layout, NULL, &converter.layout) ||
-        BELOW(CreateShaderModule)(device, &code, NULL, &info.stage.module)) abort();
+        BELOW(CreateShaderModule)(device, &code, NULL, &info.stage.module))
+        abort();
     info.layout = converter.layout;
-    if (BELOW(CreateComputePipelines)(device, VK_NULL_HANDLE, 1, &info, NULL, &converter.pipeline)) abort();
+    if (BELOW(CreateComputePipelines)(device, VK_NULL_HANDLE, 1, &info, NULL, &converter.pipeline))
+        abort();
     BELOW(DestroyShaderModule)(device, info.stage.module, NULL);
 }
 
@@ -133,14 +136,16 @@ static void CmdCopyQueryPoolResults(VkCommandBuffer commands, VkQueryPool pool, 
                                     uint32_t count, VkBuffer buffer, VkDeviceSize offset,
                                     VkDeviceSize stride, VkQueryResultFlags flags) {
     next.CmdCopyQueryPoolResults(commands, pool, first, count, buffer, offset, stride, flags);
-    if (!converter.device) return;
-    if (stride != sizeof(uint64_t)) abort();
+    if (!converter.device)
+        return;
+    if (stride != sizeof(uint64_t))
+        abort();
     VkBufferDeviceAddressInfo where = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer};
     struct counter constants = counter;
     constants.results = BELOW(GetBufferDeviceAddress)(converter.device, &where) + offset;
     BELOW(CmdBindPipeline)(commands, VK_PIPELINE_BIND_POINT_COMPUTE, converter.pipeline);
-    BELOW(CmdPushConstants)(commands, converter.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                            sizeof constants, &constants);
+    BELOW(CmdPushConstants)
+    (commands, converter.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof constants, &constants);
     BELOW(CmdDispatch)(commands, count, 1, 1);
 }
 
@@ -225,7 +230,8 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
 #define LOAD(name) next.name = (PFN_vk##name)next_of_device(*out, "vk" #name);
     DEVICE_HOOKS(LOAD)
 #undef LOAD
-    if (period != 1) make_converter(*out);
+    if (period != 1)
+        make_converter(*out);
     return result;
 }
 

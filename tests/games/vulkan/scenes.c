@@ -197,6 +197,13 @@ static void submit2(gpu *g) {
     wait_for_fence(g);
 }
 
+/* What any queue can run, often enough for the layer to use its queries again. */
+static void empty(gpu *g) {
+    VkCommandBuffer commands = ended(begin(g, "Empty", 0));
+    for (int i = 0; i < 40; i++)
+        submit_and_wait(g, commands);
+}
+
 static void devices(gpu *g) {
     gpu other = open_gpu(&vulkan, "Other");
     VkCommandBuffer here = simple(g, "Here", 0), there = simple(&other, "There", 0);
@@ -300,11 +307,15 @@ static void play(gpu *g, const char *name) {
     static const struct {
         const char *name;
         void (*play)(gpu *);
-    } scenes[] = {SCENE(labels),    SCENE(across),          SCENE(reused),  SCENE(blocked),
-                  SCENE(secondary), SCENE(secondary_twice), SCENE(passes),  SCENE(secondary_passes),
-                  SCENE(suspended), SCENE(compute),         SCENE(submit2), SCENE(devices),
-                  SCENE(threads),   SCENE(flood),           SCENE(paced),   SCENE(until_lost),
-                  SCENE(driven)};
+    } scenes[] = {SCENE(labels),    SCENE(across),
+                  SCENE(reused),    SCENE(blocked),
+                  SCENE(secondary), SCENE(secondary_twice),
+                  SCENE(passes),    SCENE(secondary_passes),
+                  SCENE(suspended), SCENE(compute),
+                  SCENE(submit2),   SCENE(devices),
+                  SCENE(threads),   SCENE(flood),
+                  SCENE(paced),     SCENE(until_lost),
+                  SCENE(driven),    SCENE(empty)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(name, scenes[i].name) != 0)
             continue;
