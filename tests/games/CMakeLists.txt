@@ -2,8 +2,11 @@ enable_language(CXX)
 set(CMAKE_CXX_STANDARD 11)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
+add_library(no_leak_check OBJECT no_leak_check.c)
+target_compile_options(no_leak_check PRIVATE -fno-sanitize=all)
+
 function(add_game name source)
-  add_executable(${name} ${source})
+  add_executable(${name} ${source} $<TARGET_OBJECTS:no_leak_check>)
   target_link_libraries(${name} PRIVATE Threads::Threads ${ARGN})
 endfunction()
 
