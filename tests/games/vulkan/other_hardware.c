@@ -49,10 +49,18 @@ static struct {
 #define DEVICE_HOOKS(X)                                                                            \
     X(GetCalibratedTimestampsEXT)                                                                  \
     X(CmdCopyQueryPoolResults)                                                                     \
-    X(DestroyDevice) X(CmdResetQueryPool) X(QueueSubmit) X(QueueWaitIdle) X(GetFenceStatus)        \
-        X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT)
+    X(DestroyDevice)                                                                               \
+    X(CmdResetQueryPool)                                                                           \
+    X(QueueSubmit)                                                                                 \
+    X(QueueWaitIdle)                                                                               \
+    X(GetFenceStatus)                                                                              \
+    X(CmdBeginDebugUtilsLabelEXT)                                                                  \
+    X(CmdEndDebugUtilsLabelEXT)
 #define MEMBER(name) PFN_vk##name name;
-static struct { INSTANCE_HOOKS(MEMBER) DEVICE_HOOKS(MEMBER) } next;
+static struct {
+    INSTANCE_HOOKS(MEMBER)
+    DEVICE_HOOKS(MEMBER)
+} next;
 
 static double setting(const char *name, double usual) {
     const char *text = getenv(name);
