@@ -12,6 +12,7 @@ target_link_options(framewake_layer PRIVATE -pthread -fno-sanitize=all LINKER:-z
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(framewake_layer PROPERTIES
   OUTPUT_NAME framewake-layer C_VISIBILITY_PRESET hidden
+  INTERPROCEDURAL_OPTIMIZATION_RELEASE ON # A submit passes through a dozen files.
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 
 # The build tree has the installed layout, and the library's path is relative, so both can be moved.

@@ -13,6 +13,19 @@ static void append(fw_flight_list *list, fw_flight *flight) {
     list->last = flight;
 }
 
+/* A flight has left the cache since its last turn, so its parts are fetched side by side. */
+static void prefetch(const fw_flight *flight) {
+    if (!flight)
+        return;
+    __builtin_prefetch(flight->next);
+    __builtin_prefetch(flight->results);
+    __builtin_prefetch(flight->entries.items);
+    __builtin_prefetch(flight->text.items);
+    __builtin_prefetch(flight->blocks.items);
+    __builtin_prefetch(flight->helpers.items);
+    __builtin_prefetch(flight->plan.items);
+}
+
 static fw_flight *take_first(fw_flight_list *list) {
     fw_flight *flight = list->first;
     if (flight)
@@ -102,6 +115,7 @@ const fw_flight *fw_timed_queue_board(fw_timed_queue *queue, fw_gpu_call submit,
     if (count == 0)
         return NULL;
     fw_flight *flight = queue->spare.first ? take_first(&queue->spare) : fw_alloc(sizeof *flight);
+    prefetch(queue->spare.first);
     flight->serial = ++queue->serial;
     flight->submit = submit;
     flight->is_timed = submit.recording != 0;
@@ -180,6 +194,7 @@ void fw_timed_queue_collect(fw_timed_queue *queue) {
     bool is_lost = fw_timing_of(queue->device)->is_lost;
     for (fw_flight *flight; (flight = queue->running.first);) {
         if (flight->is_timed && fw_flight_has_results(queue, flight)) {
+            prefetch(flight->next);
             report(queue, flight);
             fw_flight_clear(flight);
         } else if (is_lost || flight->serial <= queue->finished_serial) {

@@ -131,7 +131,8 @@ static void build(fw_span_builder *builder, const fw_flight *flight) {
 
 /* Takes out the lost spans, whose children move up, and points the others at their tags. */
 static void finish(fw_span_builder *builder) {
-    unsigned depths[FW_MAX_SPAN_DEPTH + 1] = {0};
+    unsigned depths[FW_MAX_SPAN_DEPTH + 1];
+    depths[0] = 0; /* A parent comes first, and sets its children's. */
     size_t kept = 0, tag = 0;
     for (size_t i = 0; i < builder->spans.count; i++) {
         fw_gpu_span span = builder->spans.items[i];
