@@ -81,13 +81,29 @@ static void print_contents(const fw_json_value *info) {
         fw_print("%13s  events lost\n", "0");
 }
 
+/* Keys can be longer than a fact's label: pads them, so that the values still line up. */
+static void print_meta(const fw_json_value *meta) {
+    char padded[40];
+    size_t width = 0;
+    for (size_t i = 0; i < fw_json_length(meta); i++) {
+        size_t length = strlen(fw_json_key(meta, i));
+        if (length > width && length < sizeof padded)
+            width = length;
+    }
+    for (size_t i = 0; i < fw_json_length(meta); i++) {
+        const char *key = fw_json_key(meta, i);
+        if (snprintf(padded, sizeof padded, "%-*s", (int)width, key) < (int)sizeof padded)
+            key = padded;
+        fw_print_fact(key, FW_PLAIN, "%s", fw_json_as_text(fw_json_item(meta, i)));
+    }
+}
+
 static void print_extras(const fw_json_value *info) {
     bool is_import = strcmp(fw_json_get_text(info, "format"), "framewake") != 0;
     const fw_json_value *meta = fw_json_member(info, "meta");
     if (fw_json_length(meta))
         fw_print_heading(is_import ? "From the trace" : "From the game");
-    for (size_t i = 0; i < fw_json_length(meta); i++)
-        fw_print_fact(fw_json_key(meta, i), FW_PLAIN, "%s", fw_json_as_text(fw_json_item(meta, i)));
+    print_meta(meta);
 
     const fw_json_value *attachments = fw_json_member(info, "attachments"), *item;
     if (fw_json_length(attachments))
