@@ -31,7 +31,23 @@ async function layerInDoctor(options) {
   return rows.find((row) => row.name === "vulkan");
 }
 
-test("vkcube gives its frames and calls", async (t) => {
+/** Each submit has one span, which is linked to it and starts after it. Gives every GPU span. */
+async function assertSubmitsTimed(file, frames) {
+  const zones = await events(file, "--kind", "zone");
+  const calls = zones.filter((zone) => zone.name === "vkQueueSubmit");
+  assert.equal(calls.length, frames + 1); // The first uploads the texture.
+  const spans = await events(file, "--kind", "gpu");
+  const submits = spans.filter((span) => span.name === "Submit");
+  assert.deepEqual(
+    submits.map((span) => [span.link]),
+    calls.map((call) => call.links),
+  );
+  for (const [i, span] of submits.entries())
+    assert.ok(span.start_ns > calls[i].start_ns && span.duration_ns > 0, `submit ${i}`);
+  return spans;
+}
+
+test("vkcube gives its frames, calls and GPU times", async (t) => {
   if (!needs(t, "vkcube", "Xvfb")) return;
   const env = await gameEnv(t);
   const { file, stderr } = await record(t, [...GPU, "--", "vkcube", "--c", 600], { env });
@@ -50,6 +66,19 @@ test("vkcube gives its frames and calls", async (t) => {
   const pipeline = { pipelines: 1, has_cache: 1, stages: 2, result };
   assert.deepEqual(tagsOf("vkCreateGraphicsPipelines"), pipeline);
   assert.match((await query("info", file)).meta["vulkan.device"], /llvmpipe/);
+  const { stdout } = await framewake(["info", file]);
+  assert.match(stdout, /^vulkan\.application {2}vkcube\nvulkan\.engine {7}vkcube$/m);
+
+  const spans = await assertSubmitsTimed(file, 600);
+  const lengthsOf = (name) => spans.filter((s) => s.name === name).map((s) => s.duration_ns);
+  assert.equal(frames.gpu_frames, 599);
+  assert.ok(frames.gpu_p50_ns > 0 && frames.gpu_max_ns <= Math.max(...lengthsOf("Submit")) * 2);
+  const [queue] = (await query("gpu", file)).queues;
+  assert.deepEqual([queue.name, queue.jobs], ["Graphics queue 0.0", 601]);
+  assert.deepEqual(
+    queue.passes.map((pass) => [pass.name, pass.count, pass.busy_ns]),
+    [["Render pass", 600, lengthsOf("Render pass").reduce((sum, ns) => sum + ns)]],
+  );
 });
 
 for (const option of ["--gpu", "--gpu=draws"]) {
@@ -66,6 +95,8 @@ for (const option of ["--gpu", "--gpu=draws"]) {
     assert.match(stderr, /vkCreateDevice layer callstack.*FRAMEWAKE_profiler.*KHRONOS_validation/s);
     assert.doesNotMatch(stdout + stderr, /VUID|Validation (Error|Warning|Performance)/);
     assert.equal((await zoneCounts(file)).vkQueuePresentKHR, 30);
+    const draws = (await assertSubmitsTimed(file, 30)).filter((span) => span.name === "vkCmdDraw");
+    assert.equal(draws.length, option === "--gpu" ? 0 : 30);
   });
 }
 
@@ -82,6 +113,7 @@ test("a game started with FRAMEWAKE_GPU=1 can be attached to, twice", async (t) 
     assert.doesNotMatch(stderr, /warning/);
     assert.equal((await query("frames", file)).count, 40);
     assert.ok((await zoneCounts(file)).vkQueuePresentKHR >= 40);
+    assert.ok((await query("gpu", file)).queues[0].jobs > 0);
   }
   assert.equal(game.exit, null);
 });
@@ -116,6 +148,7 @@ test("the layer works from an installed tree that was moved", async (t) => {
     const env = { ...(await gameEnv(part)), SUDO_UID: NOBODY.uid, SUDO_GID: NOBODY.gid };
     const { file } = await record(part, [...GPU, "--", ...CUBE, "--c", 20], { program, env });
     assert.equal((await zoneCounts(file)).vkQueuePresentKHR, 20);
+    await assertSubmitsTimed(file, 20);
   });
 
   await t.test("doctor's command puts it on the loader's path", async () => {
