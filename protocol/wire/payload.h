@@ -1,4 +1,4 @@
-/* The fields of one event in a block's payload column. Only block.c calls these. */
+/* The fields of one event in a block's payload column. */
 #pragma once
 #include "wire/block.h"
 

@@ -94,6 +94,10 @@ static void end_with(fw_input *input, bool has_failed, const char *what, const c
     }
 }
 
+const char *fw_input_scratch_directory(const fw_input *input) {
+    return input->options.scratch_directory;
+}
+
 const char *fw_input_trouble(const fw_input *input) {
     while (input->outer)
         input = input->outer;

@@ -28,6 +28,8 @@ fw_input *fw_input_unwrap(fw_input *input);
 fw_input *fw_input_unpack(fw_input *outer, fw_packing packing);
 void fw_input_free(fw_input *input);
 
+const char *fw_input_scratch_directory(const fw_input *input);
+
 /* Why it ended before its real end; NULL if it has not. */
 const char *fw_input_trouble(const fw_input *input);
 /* Whether that was no fault of the bytes: a read or a write failed, or it was cancelled. */
