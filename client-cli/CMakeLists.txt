@@ -1,10 +1,10 @@
 # What both programs share. It knows nothing of the server, so framewake-agent does not link it.
-file(GLOB shell CONFIGURE_DEPENDS shell/*.c)
+fw_find_sources(shell shell/*.c)
 add_library(fw_shell STATIC ${shell} commands/agent.c)
 target_include_directories(fw_shell PUBLIC .)
 target_link_libraries(fw_shell PUBLIC fw_agent)
 
-file(GLOB sources CONFIGURE_DEPENDS ask/*.c commands/*.c record/*.c remote/*.c)
+fw_find_sources(sources ask/*.c commands/*.c record/*.c remote/*.c)
 list(FILTER sources EXCLUDE REGEX "/commands/agent\\.c$")
 add_library(fw_cli STATIC ${sources})
 target_link_libraries(fw_cli PUBLIC fw_shell fw_server)
@@ -12,7 +12,9 @@ target_link_libraries(fw_cli PUBLIC fw_shell fw_server)
 add_executable(framewake-cli main.c)
 set_target_properties(framewake-cli PROPERTIES OUTPUT_NAME framewake)
 target_link_libraries(framewake-cli PRIVATE fw_cli)
-add_dependencies(framewake-cli framewake_layer)
+if(TARGET framewake_layer)
+  add_dependencies(framewake-cli framewake_layer)
+endif()
 
 add_executable(framewake-agent agent_main.c)
 target_link_libraries(framewake-agent PRIVATE fw_shell)

@@ -10,14 +10,17 @@ endforeach()
 set_source_files_properties(${messages} PROPERTIES COMPILE_OPTIONS -w)
 add_custom_target(fw_messages DEPENDS ${messages})
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+fw_find_sources(sources *.c)
 add_library(fw_protocol STATIC ${sources} ${messages})
 add_dependencies(fw_protocol fw_messages)
 target_include_directories(fw_protocol PUBLIC .)
 target_include_directories(fw_protocol SYSTEM PUBLIC ${generated})
 target_link_libraries(fw_protocol
   PUBLIC PkgConfig::libuv PkgConfig::libprotobuf-c Threads::Threads m
-  PRIVATE PkgConfig::libzstd PkgConfig::libxxhash PkgConfig::yajl PkgConfig::libtraceevent
+  PRIVATE PkgConfig::libzstd PkgConfig::libxxhash PkgConfig::yajl
           PkgConfig::zlib PkgConfig::liblzma mbedtls_all)
-# For symbols/. The C++ runtime has the demangler; by this name, linking it needs no C++ compiler.
-target_link_libraries(fw_protocol PRIVATE PkgConfig::libdw PkgConfig::libelf -l:libstdc++.so.6)
+if(NOT WIN32)
+  # The C++ runtime has the demangler; by this name, linking it needs no C++ compiler.
+  target_link_libraries(fw_protocol
+    PRIVATE PkgConfig::libtraceevent PkgConfig::libdw PkgConfig::libelf -l:libstdc++.so.6)
+endif()

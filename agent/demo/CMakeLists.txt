@@ -1,3 +1,4 @@
-add_executable(framewake-demo assets.c jobs.c main.c platform_posix.c renderer.c work.c world.c)
+fw_find_sources(sources *.c)
+add_executable(framewake-demo ${sources})
 target_link_libraries(framewake-demo PRIVATE framewake::sdk Threads::Threads m)
 install(TARGETS framewake-demo)

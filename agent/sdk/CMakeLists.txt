@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+fw_find_sources(sources *.c)
 add_library(framewake_sdk STATIC ${sources})
 add_library(framewake_sdk_shared SHARED ${sources})
 target_compile_definitions(framewake_sdk_shared PRIVATE FRAMEWAKE_BUILD_SHARED)

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "remote/client.h"
+#include "base/file.h"
 #include "shell/os.h"
 #include "shell/print.h"
 #include "store/naming.h"
@@ -77,7 +78,7 @@ fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
                                 : open_as_capture(place->capture, scratch_directory, output, err);
     }
     fw_capture *capture =
-        last_fd < 0 ? NULL : fw_capture_adopt(fcntl(last_fd, F_DUPFD_CLOEXEC, 0), err);
+        last_fd < 0 ? NULL : fw_capture_adopt(fw_duplicate(last_fd), err);
     if (!capture)
         fw_error_prefix(err, place->capture);
     if (capture && place->symbols && !fw_capture_add_names(capture, place->symbols, output, err)) {

@@ -1,9 +1,28 @@
 /* Whole reads and writes. Functions without an `err` leave the cause in errno. */
 #pragma once
+#include <fcntl.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
+
+#ifdef _WIN32
+#define AT_FDCWD (-100) /* The only directory that the functions below take there. */
+#endif
+
+/* Takes O_RDONLY, O_WRONLY or O_RDWR, with any of O_CREAT, O_EXCL and O_TRUNC. The file is binary,
+ * private if it is new, not inherited, and can be renamed or removed while it is open. */
+int fw_open_file(const char *path, int flags);
+/* A second descriptor, which is not inherited either. */
+int fw_duplicate(int fd);
+/* Makes its data survive a power cut. */
+bool fw_sync_file(int fd);
+bool fw_truncate_file(int fd, uint64_t size);
+/* For as long as it is open; false at once if another has it. It keeps nobody from the data. */
+bool fw_lock_file(int fd);
+/* Replaces `to`. */
+bool fw_rename_file(const char *from, const char *to);
+bool fw_remove_file(const char *path);
 
 bool fw_write_all(int fd, const void *data, size_t size);
 bool fw_write_at(int fd, const void *data, size_t size, uint64_t offset);

@@ -7,7 +7,11 @@
 #define FW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FW_MAX(a, b) ((a) > (b) ? (a) : (b))
+#if defined(_WIN32) && !defined(__clang__)
+#define FW_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
 #define FW_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#endif
 
 /* Zeroed; never NULL. */
 __attribute__((returns_nonnull)) void *fw_alloc(size_t size);

@@ -7,6 +7,28 @@
 
 #include "base/units.h"
 
+#ifdef _WIN32
+
+int64_t fw_host_ns(void) {
+    LARGE_INTEGER ticks, rate;
+    QueryPerformanceFrequency(&rate);
+    QueryPerformanceCounter(&ticks);
+    return ticks.QuadPart / rate.QuadPart * FW_SECOND +
+           ticks.QuadPart % rate.QuadPart * FW_SECOND / rate.QuadPart;
+}
+
+int64_t fw_unix_ns(void) {
+    uv_timeval64_t now;
+    uv_gettimeofday(&now);
+    return now.tv_sec * FW_SECOND + now.tv_usec * FW_US;
+}
+
+void fw_sleep_ns(int64_t ns) {
+    Sleep((DWORD)((ns + FW_MS - 1) / FW_MS));
+}
+
+#else
+
 static int64_t read_clock(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -24,6 +46,8 @@ int64_t fw_unix_ns(void) {
 void fw_sleep_ns(int64_t ns) {
     nanosleep(&(struct timespec){ns / FW_SECOND, ns % FW_SECOND}, NULL);
 }
+
+#endif
 
 void fw_random_bytes(void *out, size_t size) {
     int status = uv_random(NULL, NULL, out, size, 0, NULL);

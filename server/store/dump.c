@@ -59,7 +59,7 @@ bool fw_dump(fw_capture *capture, int64_t last_ns, bool is_live, const char *scr
     if (fd < 0)
         return false;
     bool ok = fw_cut_capture(capture, is_whole ? INT64_MIN : overview.duration_ns - last_ns,
-                             is_live || capture->state.is_snapshot, fcntl(fd, F_DUPFD_CLOEXEC, 0),
+                             is_live || capture->state.is_snapshot, fw_duplicate(fd),
                              output, err) &&
               copy_bytes(fd, (uint64_t)lseek(fd, 0, SEEK_END), output, err);
     close(fd);

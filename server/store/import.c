@@ -31,7 +31,7 @@ static void on_message(void *context, const fw_message *message) {
 
 static bool write_imported(importing *self, const fw_importer *importer, fw_input *input, int fd,
                            fw_error *err) {
-    self->writer = fw_writer_create(fcntl(fd, F_DUPFD_CLOEXEC, 0),
+    self->writer = fw_writer_create(fw_duplicate(fd),
                                     &(fw_file_header){.is_temporary = true}, err);
     if (!self->writer)
         return false;
@@ -48,7 +48,7 @@ static bool write_imported(importing *self, const fw_importer *importer, fw_inpu
 /* Damage is left out: every query tells of that. */
 static void pass_on_warnings(int fd, const fw_output *output) {
     fw_error ignored;
-    fw_capture *capture = fw_capture_adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0), &ignored);
+    fw_capture *capture = fw_capture_adopt(fw_duplicate(fd), &ignored);
     if (capture)
         fw_warn_of_notices(capture, false, output);
     fw_capture_close(capture);
@@ -57,7 +57,7 @@ static void pass_on_warnings(int fd, const fw_output *output) {
 static bool opens_as_capture(int fd) {
     fw_message_file file;
     fw_error ignored;
-    bool found = fw_message_file_open(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0), &ignored) &&
+    bool found = fw_message_file_open(&file, fw_duplicate(fd), &ignored) &&
                  fw_begins_as_capture(&file);
     fw_message_file_close(&file);
     return found;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,34 @@ static void close_keeping_errno(int fd) {
     int saved = errno;
     close(fd);
     errno = saved;
+}
+
+int fw_open_file(const char *path, int flags) {
+    return open(path, flags | O_CLOEXEC, 0600);
+}
+
+int fw_duplicate(int fd) {
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+bool fw_sync_file(int fd) {
+    return fdatasync(fd) == 0;
+}
+
+bool fw_truncate_file(int fd, uint64_t size) {
+    return ftruncate(fd, (off_t)size) == 0;
+}
+
+bool fw_lock_file(int fd) {
+    return flock(fd, LOCK_EX | LOCK_NB) == 0;
+}
+
+bool fw_rename_file(const char *from, const char *to) {
+    return rename(from, to) == 0;
+}
+
+bool fw_remove_file(const char *path) {
+    return unlink(path) == 0;
 }
 
 /* A negative offset writes at the descriptor's own position. */
