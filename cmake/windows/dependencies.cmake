@@ -22,6 +22,6 @@ windows_library(PkgConfig::zlib z)
 windows_library(PkgConfig::liblzma lzma)
 windows_library(mbedtls_all mbedtls ws2_32 bcrypt)
 
-add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN LZMA_API_STATIC
+add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOGDI LZMA_API_STATIC
                         __USE_MINGW_ANSI_STDIO=1 _POSIX_THREAD_SAFE_FUNCTIONS)
 add_link_options(-static LINKER:--gc-sections)

@@ -9,7 +9,7 @@ apt=$PWD/.apt
 rm -rf "$apt"
 mkdir -p "$apt"/{sources,lists/partial,cache}
 for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-    [[ -r $file ]] && grep -q 'debian\|ubuntu' "$file" || continue
+    grep -qs 'debian\|ubuntu' "$file" || continue
     sed -E 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$file" >"$apt/sources/${file##*/}"
 done
 options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/sources"
