@@ -10,3 +10,4 @@ export * from "./processes.js";
 export * from "./samples.js";
 export * from "./server.js";
 export * from "./wait.js";
+export * from "./wine.js";

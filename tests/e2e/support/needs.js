@@ -35,6 +35,7 @@ const checks = {
   "network namespaces": () => works("unshare", "-n", "true"),
   "pid namespaces": () => works("unshare", "-pf", "--mount-proc", "true"),
   doom: () => existsSync(DOOM) && existsSync(DOOM_DATA) && hasProgram("Xvfb"),
+  wine: () => hasProgram("wine") && hasProgram("flock"),
 };
 
 export const has = (need) => (checks[need] ?? hasProgram)(need);
