@@ -1,9 +1,7 @@
 #include "recorder/recorder.h"
 
-#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
 #include <uv.h>
 
 #include "base/log.h"
@@ -96,16 +94,13 @@ static bool step(fw_recorder *recorder, int64_t now_ns) {
 
 /* Returns whether the game has exited. */
 static bool wait_until(fw_recorder *recorder, int64_t time_ns) {
-    struct pollfd watched[] = {
-        {recorder->status.pid ? recorder->targets.tracked.items[0]->pidfd : -1, POLLIN},
-        {recorder->launch.doorbell_fd, POLLIN}};
+    fw_watch leader =
+        recorder->status.pid ? recorder->targets.tracked.items[0]->watch : FW_NO_WATCH;
     int64_t left_ns = time_ns - fw_host_ns();
-    ppoll(watched, FW_COUNT(watched), &(struct timespec){0, FW_MAX(left_ns, 0)}, NULL);
-    if (watched[1].revents) {
-        fw_launch_answer_doorbell(&recorder->launch);
+    fw_launch_news news = fw_launch_wait(&recorder->launch, leader, FW_MAX(left_ns, 0));
+    if (news.sdk_waits)
         recorder->next_scan_ns = 0;
-    }
-    return watched[0].revents != 0;
+    return news.exited;
 }
 
 /* The leading process has exited. Returns whether another carries the recording on. */
@@ -185,7 +180,7 @@ static void run(void *context) {
 static bool choose_game(fw_recorder *recorder, const fw_record_options *options, fw_error *err) {
     fw_recorder_status *game = &recorder->status;
     if (options->command) {
-        FW_TEXT_SET(game->name, fw_base_name(options->command[0]));
+        FW_TEXT_SET(game->name, fw_program_name(options->command[0]));
         bool ok = fw_launch_prepare(&recorder->launch, options, err);
         game->pid = recorder->launch.pid;
         return ok;
@@ -238,7 +233,7 @@ fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_record
                                fw_error *err) {
     fw_recorder *recorder = fw_alloc(sizeof *recorder);
     recorder->output = *output;
-    recorder->launch = (fw_launch){.go_fd = -1, .result_fd = -1, .doorbell_fd = -1};
+    recorder->launch = FW_NO_LAUNCH;
     fw_wire_output wire = output->output;
     if (options->lossless)
         wire.has_room = NULL;

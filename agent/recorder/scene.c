@@ -1,9 +1,9 @@
 #include "recorder/scene.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "model/limits.h"
+#include "system/host.h"
 
 void fw_scene_init(fw_scene *scene, fw_sink *sink, const fw_record_options *options) {
     *scene = (fw_scene){.sink = sink,
@@ -91,8 +91,6 @@ void fw_scene_report_lacks(fw_scene *scene) {
     if (!scene->missing.size)
         return;
     fw_board_note(&scene->board, "no permission to record %s: %s", fw_buffer_text(&scene->missing),
-                  geteuid() ? "run as root, with sudo, to add them"
-                            : "root here lacks CAP_SYS_ADMIN or CAP_SYS_PTRACE; grant them, or "
-                              "record from outside the container");
+                  fw_host_privilege_advice());
     scene->missing.size = 0;
 }

@@ -46,7 +46,7 @@ void fw_scene_mark(fw_scene *scene, fw_frame_set *set, int64_t time_ns, uint64_t
 /* Of the default set. */
 uint64_t fw_scene_frames(const fw_scene *scene);
 
-/* Notes something that root could record and we cannot. */
+/* Notes something that root, or an administrator, could record and we cannot. */
 void fw_scene_lacks(fw_scene *scene, const char *what);
 /* Says all of them in one line. */
 void fw_scene_report_lacks(fw_scene *scene);

@@ -1,10 +1,6 @@
 #include "recorder/targets.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 #include <uv.h>
 
 #include "base/system.h"
@@ -18,12 +14,11 @@ static uint32_t name_process(fw_scene *scene, uint32_t pid, const char *name) {
 
 static bool add(fw_targets *targets, uint32_t pid, const char *name, bool is_new, fw_error *err) {
     fw_scene *scene = targets->scene;
-    int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (pidfd < 0)
-        return fw_fail(err, "cannot watch process %u: %s%s", pid, strerror(errno),
-                       errno == ENOSYS ? "; framewake needs Linux 5.3 or later" : "");
+    fw_watch watch = fw_watch_open(pid, err);
+    if (watch == FW_NO_WATCH)
+        return false;
     fw_tracked *tracked = fw_alloc(sizeof *tracked);
-    *tracked = (fw_tracked){{pid, name_process(scene, pid, name), is_new}, pidfd};
+    *tracked = (fw_tracked){{pid, name_process(scene, pid, name), is_new}, watch};
     FW_PUSH(targets->tracked, tracked);
     FW_EACH_SOURCE(targets, add_target, i) {
         if (!fw_sources[i]->add_target(targets->sources[i], &tracked->target, err))
@@ -111,7 +106,7 @@ void fw_targets_scan(fw_targets *targets) {
             if (strcmp(name, status.comm) != 0 || strlen(name) < 15)
                 name_process(targets->scene, status.pid, name);
         }
-        tracked->exited = poll(&(struct pollfd){tracked->pidfd, POLLIN}, 1, 0) > 0;
+        tracked->exited = fw_watch_exits_by(tracked->watch, 0);
         targets->has_seen_game |= tracked->target.is_game;
     }
 }
@@ -138,7 +133,7 @@ static void remove_target(fw_targets *targets, fw_tracked *tracked, int64_t time
 }
 
 static void release(fw_tracked *tracked) {
-    close(tracked->pidfd);
+    fw_watch_close(tracked->watch);
     free(tracked);
 }
 
@@ -165,10 +160,10 @@ void fw_targets_close(fw_targets *targets, int64_t time_ns) {
 }
 
 void fw_targets_kill(const fw_targets *targets) {
-    int pidfds[MAX_TARGETS];
+    fw_watch watches[MAX_TARGETS];
     for (size_t i = 0; i < targets->tracked.count; i++)
-        pidfds[i] = targets->tracked.items[i]->pidfd;
-    fw_launch_end(targets->launch, pidfds, targets->tracked.count);
+        watches[i] = targets->tracked.items[i]->watch;
+    fw_launch_end(targets->launch, watches, targets->tracked.count);
 }
 
 void fw_targets_free(fw_targets *targets) {

@@ -7,7 +7,7 @@
 
 typedef struct {
     fw_target target;
-    int pidfd;
+    fw_watch watch;
     bool exited;
 } fw_tracked;
 

@@ -1,4 +1,4 @@
-/* A live source of events. A new source is one folder here and one row in sources.c.
+/* A live source of events. A new source is one folder here and one row in sources_SYSTEM.c.
  * All calls come from one thread at a time. Members that a source does not need may be NULL. */
 #pragma once
 #include "base/error.h"
@@ -41,7 +41,11 @@ typedef struct {
 
 bool fw_source_works(const fw_source *source, fw_obstacle *obstacle);
 
+#ifdef _WIN32
+enum { FW_SOURCES = 2 };
+#else
 enum { FW_SOURCES = 7 };
+#endif
 /* In the order in which they are polled. */
 extern const fw_source *const fw_sources[FW_SOURCES];
 

@@ -12,12 +12,18 @@ typedef struct {
 
 void fw_host_describe(fw_host *host);
 
-/* A number under /proc/sys; 0 if there is no such setting. */
-long fw_host_setting(const char *name);
+/* Where this user's programs keep what must outlast them. The caller frees it. */
+char *fw_host_state_directory(void);
+/* How to get the privilege that a source lacks, to follow "no permission to record THESE: ". */
+const char *fw_host_privilege_advice(void);
 /* perf takes a descriptor for each thread and event. A program started later inherits this. */
 void fw_host_allow_many_files(void);
 
+#ifndef _WIN32
+/* A number under /proc/sys; 0 if there is no such setting. */
+long fw_host_setting(const char *name);
 /* True when running as root under sudo, for someone else. */
 bool fw_sudo_caller(uid_t *uid, gid_t *gid);
 /* Under sudo, hands a new file to the caller. */
 void fw_give_to_caller(int fd);
+#endif

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "base/units.h"
+#include "system/host.h"
 #include "uplink/orders.h"
 #include "uplink/upload.h"
 
@@ -83,14 +84,12 @@ static void on_wake(uv_async_t *handle) {
 
 /* A directory for each server, so that leftovers go to the one that has their beginning. */
 static char *choose_spool_root(const char *given, const fw_address *address) {
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
     if (given)
         return fw_format("%s/%.16s", given, address->fingerprint);
-    if (state && *state)
-        return fw_format("%s/framewake/spool/%.16s", state, address->fingerprint);
-    if (home && *home)
-        return fw_format("%s/.local/state/framewake/spool/%.16s", home, address->fingerprint);
-    return fw_format("/var/lib/framewake/spool/%.16s", address->fingerprint);
+    char *state = fw_host_state_directory();
+    char *root = fw_format("%s/framewake/spool/%.16s", state, address->fingerprint);
+    free(state);
+    return root;
 }
 
 static void on_up(void *context) {

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -14,6 +12,7 @@
 #include "base/log.h"
 #include "base/units.h"
 
+#define LOCK_NAME "lock"
 enum { SEGMENT_BYTES = 4 << 20, MEMORY_SEGMENT_BYTES = 256 << 10, MEMORY_BYTES = 8 << 20 };
 
 /* A run of messages, in a file named after its first, or in memory. */
@@ -27,8 +26,8 @@ typedef struct {
 struct fw_spool {
     uv_mutex_t lock;
     char *path;
-    int directory_fd; /* Locked while the spool is in use. */
-    int write_fd;     /* The last segment's, while it is a file that is being appended to. */
+    int lock_fd;  /* Of a file that is locked while the spool is in use. */
+    int write_fd; /* The last segment's, while it is a file that is being appended to. */
     uint64_t capacity;
     size_t memory_bytes;
     bool warned;
@@ -54,14 +53,27 @@ static fw_spool *new_spool(const char *root, uint64_t recording, uint64_t stream
     uv_mutex_init(&spool->lock);
     spool->path =
         fw_format("%s/%s-%016" PRIx64, root, fw_recording_id_show(recording).text, stream);
-    spool->directory_fd = spool->write_fd = -1;
+    spool->lock_fd = spool->write_fd = -1;
     spool->status = (fw_spool_status){recording, stream, .first_sequence = 1};
     return spool;
 }
 
+static int open_inside(const fw_spool *spool, const char *name, int flags) {
+    char *path = fw_format("%s/%s", spool->path, name);
+    int fd = fw_open_file(path, flags);
+    free(path);
+    return fd;
+}
+
+static void remove_inside(const fw_spool *spool, const char *name) {
+    char *path = fw_format("%s/%s", spool->path, name);
+    fw_remove_file(path);
+    free(path);
+}
+
 static bool lock_directory(fw_spool *spool) {
-    spool->directory_fd = open(spool->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return spool->directory_fd >= 0 && flock(spool->directory_fd, LOCK_EX | LOCK_NB) == 0;
+    spool->lock_fd = open_inside(spool, LOCK_NAME, O_RDWR | O_CREAT);
+    return spool->lock_fd >= 0 && fw_lock_file(spool->lock_fd);
 }
 
 static void warn_of_memory(fw_spool *spool, const char *cause) {
@@ -93,7 +105,7 @@ static void drop_segment(fw_spool *spool, segment *old, bool discard) {
     spool->memory_bytes -= old->memory.size;
     fw_buffer_free(&old->memory);
     if (discard && !old->in_memory)
-        unlinkat(spool->directory_fd, name_of(old->first_sequence).text, 0);
+        remove_inside(spool, name_of(old->first_sequence).text);
 }
 
 void fw_spool_close(fw_spool *spool, bool discard) {
@@ -103,9 +115,14 @@ void fw_spool_close(fw_spool *spool, bool discard) {
     for (size_t i = 0; i < spool->segments.count; i++)
         drop_segment(spool, &spool->segments.items[i], discard);
     if (discard)
-        rmdir(spool->path);
-    if (spool->directory_fd >= 0)
-        close(spool->directory_fd);
+        remove_inside(spool, LOCK_NAME);
+    if (spool->lock_fd >= 0)
+        close(spool->lock_fd);
+    if (discard) {
+        uv_fs_t request;
+        uv_fs_rmdir(NULL, &request, spool->path, NULL);
+        uv_fs_req_cleanup(&request);
+    }
     uv_mutex_destroy(&spool->lock);
     free(spool->segments.items);
     free(spool->path);
@@ -126,13 +143,12 @@ static segment *last_segment(fw_spool *spool) {
 static bool append_to_new_file(fw_spool *spool, const fw_message *message) {
     stop_appending(spool);
     segment_name name = name_of(message->sequence);
-    spool->write_fd =
-        openat(spool->directory_fd, name.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    spool->write_fd = open_inside(spool, name.text, O_WRONLY | O_CREAT | O_TRUNC);
     if (spool->write_fd >= 0 && fw_write_at(spool->write_fd, message->bytes, message->size, 0))
         return true;
     warn_of_memory(spool, strerror(errno));
     stop_appending(spool);
-    unlinkat(spool->directory_fd, name.text, 0);
+    remove_inside(spool, name.text);
     return false;
 }
 
@@ -182,8 +198,9 @@ static int by_sequence(const void *a, const void *b) {
 }
 
 static void recover_segment(fw_spool *spool, segment *found, fw_buffer *contents) {
-    fw_read_file(spool->directory_fd, name_of(found->first_sequence).text,
-                 SEGMENT_BYTES + FW_MAX_MESSAGE_BYTES, contents);
+    char *path = fw_format("%s/%s", spool->path, name_of(found->first_sequence).text);
+    fw_read_file(AT_FDCWD, path, SEGMENT_BYTES + FW_MAX_MESSAGE_BYTES, contents);
+    free(path);
     fw_message message;
     fw_error err;
     while (found->size < contents->size &&
@@ -205,7 +222,7 @@ fw_spool *fw_spool_adopt(const char *root, const char *name) {
         fw_spool_close(spool, false);
         return NULL;
     }
-    fw_list_directory(spool->directory_fd, ".", list_segment, spool);
+    fw_list_directory(AT_FDCWD, spool->path, list_segment, spool);
     FW_SORT(spool->segments, by_sequence);
     if (spool->segments.count)
         spool->status.first_sequence = spool->segments.items[0].first_sequence;
@@ -231,7 +248,7 @@ static bool read_bytes(const fw_spool *spool, const segment *from, size_t size, 
         memcpy(room, from->memory.data + spool->read_offset, size);
         return true;
     }
-    int fd = openat(spool->directory_fd, name_of(from->first_sequence).text, O_RDONLY | O_CLOEXEC);
+    int fd = open_inside(spool, name_of(from->first_sequence).text, O_RDONLY);
     bool ok = fd >= 0 && fw_read_at(fd, room, size, spool->read_offset) == (ssize_t)size;
     if (fd >= 0)
         close(fd);

@@ -1,4 +1,4 @@
-/* Threads, their names and their CPU time, from /proc. It needs no privilege. */
+/* Threads, their names and their CPU time. It needs no privilege. */
 #include "sources/source.h"
 
 #include "base/system.h"
@@ -53,15 +53,13 @@ static void sample_thread(threads_source *source, const fw_target *target, uint3
     if (!thread && (!owns_table || fw_thread_find(table, tid, now_ns - DYING_NS)))
         return;
     if (owns_table) {
-        if (!fw_thread_read(target->pid, tid, "comm", &source->text))
+        if (!fw_thread_system_name(target->pid, tid, &source->text))
             return;
         const char *name = fw_buffer_text(&source->text);
         thread = fw_thread_at(table, target->process, tid, now_ns, name);
         fw_thread_rename(table, thread, name, false);
     }
-    uint64_t total_ns = fw_thread_read(target->pid, tid, "schedstat", &source->text)
-                            ? strtoull(fw_buffer_text(&source->text), NULL, 10)
-                            : 0;
+    uint64_t total_ns = fw_thread_cpu_ns(target->pid, tid, &source->text);
     sampled *entry = fw_map_pointer(&source->by_tid, tid);
     if (!entry || entry->thread != thread) {
         if (entry)

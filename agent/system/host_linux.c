@@ -18,6 +18,19 @@ void fw_host_describe(fw_host *host) {
     host->cpus = (uint32_t)FW_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 }
 
+char *fw_host_state_directory(void) {
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (state && *state)
+        return fw_copy_text(state);
+    return home && *home ? fw_format("%s/.local/state", home) : fw_copy_text("/var/lib");
+}
+
+const char *fw_host_privilege_advice(void) {
+    return geteuid() ? "run as root, with sudo, to add them"
+                     : "root here lacks CAP_SYS_ADMIN or CAP_SYS_PTRACE; grant them, or record "
+                       "from outside the container";
+}
+
 long fw_host_setting(const char *name) {
     char *path = fw_format("/proc/sys/%s", name);
     fw_buffer text = {0};

@@ -128,7 +128,7 @@ static void close_fd(int *fd) {
 }
 
 bool fw_launch_prepare(fw_launch *launch, const fw_record_options *options, fw_error *err) {
-    *launch = (fw_launch){.go_fd = -1, .result_fd = -1, .doorbell_fd = -1};
+    *launch = FW_NO_LAUNCH;
     char *layer = options->gpu ? fw_layer_data_directory(err) : NULL;
     if (options->gpu && !layer)
         return false;
@@ -192,28 +192,25 @@ bool fw_launch_started(const fw_launch *launch, uint32_t pid) {
     return started;
 }
 
-static bool exits_by(int pidfd, int64_t deadline_ns) {
-    for (int64_t left_ms; (left_ms = (deadline_ns - fw_host_ns()) / FW_MS) > 0;)
-        if (poll(&(struct pollfd){pidfd, POLLIN}, 1, (int)left_ms) > 0)
-            return true;
-    return false;
-}
-
-void fw_launch_end(const fw_launch *launch, const int *pidfds, size_t count) {
+void fw_launch_end(const fw_launch *launch, const fw_watch *watches, size_t count) {
     static const int signals[] = {SIGTERM, SIGKILL};
     for (size_t round = 0, ended = 0; round < FW_COUNT(signals); round++) {
         for (size_t i = ended; i < count; i++)
-            syscall(SYS_pidfd_send_signal, pidfds[i], signals[round], NULL, 0);
+            syscall(SYS_pidfd_send_signal, watches[i], signals[round], NULL, 0);
         int64_t deadline_ns = fw_host_ns() + PATIENCE_NS;
-        while (ended < count && exits_by(pidfds[ended], deadline_ns))
+        while (ended < count && fw_watch_exits_by(watches[ended], deadline_ns))
             ended++;
     }
     waitpid((pid_t)launch->pid, NULL, WNOHANG);
 }
 
-void fw_launch_answer_doorbell(const fw_launch *launch) {
+fw_launch_news fw_launch_wait(const fw_launch *launch, fw_watch leader, int64_t ns) {
+    struct pollfd watched[] = {{(int)leader, POLLIN}, {launch->doorbell_fd, POLLIN}};
+    ppoll(watched, FW_COUNT(watched), &(struct timespec){0, ns}, NULL);
     char rings[256];
-    (void)!read(launch->doorbell_fd, rings, sizeof rings);
+    if (watched[1].revents)
+        (void)!read(launch->doorbell_fd, rings, sizeof rings);
+    return (fw_launch_news){watched[0].revents != 0, watched[1].revents != 0};
 }
 
 void fw_launch_tell_end(const fw_launch *launch, fw_error *how) {

@@ -1,0 +1,3 @@
+#include "sources/source.h"
+
+const fw_source *const fw_sources[FW_SOURCES] = {&fw_threads_source, &fw_rings_source};
