@@ -192,12 +192,12 @@ static bool choose_game(fw_recorder *recorder, const fw_record_options *options,
     game->pid = options->pid;
     if (!game->pid && !fw_find_process(options->process_name, &game->pid, err))
         return false;
-    fw_process_status status;
-    if (!fw_process_status_of(game->pid, &status) || status.is_zombie)
-        return fw_fail(err, "no running process has pid %u", game->pid);
     uint32_t owner = fw_process_of_thread(game->pid);
     if (owner && owner != game->pid)
         return fw_fail(err, "%u is a thread: its process is --pid %u", game->pid, owner);
+    fw_process_status status;
+    if (!fw_process_status_of(game->pid, &status) || status.is_zombie)
+        return fw_fail(err, "no running process has pid %u", game->pid);
     fw_process_name(&status, game->name);
     return true;
 }
@@ -205,6 +205,11 @@ static bool choose_game(fw_recorder *recorder, const fw_record_options *options,
 static bool begin(fw_recorder *recorder, const fw_record_options *options, fw_error *err) {
     fw_scene *scene = &recorder->scene;
     const fw_recorder_status *game = &recorder->status;
+#ifdef _WIN32
+    if (options->gpu)
+        return fw_fail(err, "--gpu is not available on Windows: its Vulkan layer is for Linux. "
+                            "From an elevated prompt, the GPU's jobs are recorded without it");
+#endif
     if (!choose_game(recorder, options, err))
         return false;
     fw_host_allow_many_files();
