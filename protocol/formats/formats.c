@@ -1,10 +1,12 @@
 #include "formats/formats.h"
 
+#include "formats/etw/import.h"
 #include "formats/ftrace/importers.h"
 
 /* The first match wins, so exact magic comes before guesses at text. */
 static const fw_importer *const importers[] = {
     &fw_trace_dat_importer,
+    &fw_etl_importer,
     &fw_ftrace_text_importer,
     NULL,
 };

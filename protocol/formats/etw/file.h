@@ -7,7 +7,9 @@
 enum {
     FW_ETL_MAX_BUFFER_BYTES = 16 << 20,
     FW_ETL_MAX_CPUS = 2048,
-    FW_ETL_MAX_HELD_BYTES = 1 << 30, /* In the buffers of all CPUs together. */
+    FW_ETL_MAX_HELD_BYTES = 512 << 20,        /* In the buffers that are being merged. */
+    FW_ETL_MAX_EXPANSION = 4096,              /* Of a compressed buffer. */
+    FW_ETL_MAX_SECONDS = 5 * 366 * 24 * 3600, /* Between the log's start and a record. */
 };
 
 typedef struct {
@@ -33,13 +35,13 @@ typedef struct {
 
 /* What could not be read. It is complete once the records have ended. */
 typedef struct {
-    uint64_t buffers, whole_bytes; /* Of the buffers that were found whole. */
-    bool is_cut;                   /* The file ends inside a buffer, or has too few. */
-    uint64_t skipped_bytes;        /* Where no buffer was to be found. */
-    uint64_t bad_records;          /* Each took the rest of its buffer with it. */
-    uint64_t bad_compression;      /* Buffers. */
-    uint64_t too_large;            /* Buffers past FW_ETL_MAX_HELD_BYTES. */
-    uint64_t backward_steps;       /* Records that came after a later one. */
+    uint64_t buffers;         /* That were found whole. */
+    bool is_cut;              /* The file ends inside a buffer, or has too few. */
+    uint64_t skipped_bytes;   /* Where no buffer was to be found. */
+    uint64_t bad_records;     /* Each took the rest of its buffer with it. */
+    uint64_t bad_compression; /* Buffers. */
+    uint64_t bad_times;       /* Records past FW_ETL_MAX_SECONDS. */
+    uint64_t backward_steps;  /* Records that came after a later one. */
 } fw_etl_faults;
 
 typedef struct fw_etl_file fw_etl_file;
@@ -56,3 +58,5 @@ const fw_etw_record *fw_etl_next(fw_etl_file *file);
 /* Of the record that was given last. */
 const fw_etl_place *fw_etl_place_of(const fw_etl_file *file);
 const fw_etl_faults *fw_etl_faults_of(const fw_etl_file *file);
+/* False, with `err` set, if records were left out because a temporary file failed. */
+bool fw_etl_check(const fw_etl_file *file, fw_error *err);
