@@ -94,8 +94,7 @@ static bool step(fw_recorder *recorder, int64_t now_ns) {
 
 /* Returns whether the game has exited. */
 static bool wait_until(fw_recorder *recorder, int64_t time_ns) {
-    fw_watch leader =
-        recorder->status.pid ? recorder->targets.tracked.items[0]->watch : FW_NO_WATCH;
+    fw_hold leader = recorder->status.pid ? recorder->targets.tracked.items[0]->hold : FW_NO_HOLD;
     int64_t left_ns = time_ns - fw_host_ns();
     fw_launch_news news = fw_launch_wait(&recorder->launch, leader, FW_MAX(left_ns, 0));
     if (news.sdk_waits)

@@ -14,11 +14,11 @@ static uint32_t name_process(fw_scene *scene, uint32_t pid, const char *name) {
 
 static bool add(fw_targets *targets, uint32_t pid, const char *name, bool is_new, fw_error *err) {
     fw_scene *scene = targets->scene;
-    fw_watch watch = fw_watch_open(pid, err);
-    if (watch == FW_NO_WATCH)
+    fw_hold hold = fw_hold_open(pid, err);
+    if (hold == FW_NO_HOLD)
         return false;
     fw_tracked *tracked = fw_alloc(sizeof *tracked);
-    *tracked = (fw_tracked){{pid, name_process(scene, pid, name), is_new}, watch};
+    *tracked = (fw_tracked){{pid, name_process(scene, pid, name), is_new}, hold};
     FW_PUSH(targets->tracked, tracked);
     FW_EACH_SOURCE(targets, add_target, i) {
         if (!fw_sources[i]->add_target(targets->sources[i], &tracked->target, err))
@@ -106,7 +106,7 @@ void fw_targets_scan(fw_targets *targets) {
             if (strcmp(name, status.comm) != 0 || strlen(name) < 15)
                 name_process(targets->scene, status.pid, name);
         }
-        tracked->exited = fw_watch_exits_by(tracked->watch, 0);
+        tracked->exited = fw_hold_exits_by(tracked->hold, 0);
         targets->has_seen_game |= tracked->target.is_game;
     }
 }
@@ -133,7 +133,7 @@ static void remove_target(fw_targets *targets, fw_tracked *tracked, int64_t time
 }
 
 static void release(fw_tracked *tracked) {
-    fw_watch_close(tracked->watch);
+    fw_hold_close(tracked->hold);
     free(tracked);
 }
 
@@ -160,10 +160,10 @@ void fw_targets_close(fw_targets *targets, int64_t time_ns) {
 }
 
 void fw_targets_kill(const fw_targets *targets) {
-    fw_watch watches[MAX_TARGETS];
+    fw_hold holds[MAX_TARGETS];
     for (size_t i = 0; i < targets->tracked.count; i++)
-        watches[i] = targets->tracked.items[i]->watch;
-    fw_launch_end(targets->launch, watches, targets->tracked.count);
+        holds[i] = targets->tracked.items[i]->hold;
+    fw_launch_end(targets->launch, holds, targets->tracked.count);
 }
 
 void fw_targets_free(fw_targets *targets) {

@@ -7,7 +7,7 @@
 
 typedef struct {
     fw_target target;
-    fw_watch watch;
+    fw_hold hold;
     bool exited;
 } fw_tracked;
 

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "recorder/options.h"
-#include "system/watch.h"
+#include "system/hold.h"
 
 #ifdef _WIN32
 typedef struct {
@@ -35,7 +35,7 @@ void fw_launch_close(fw_launch *launch);
 /* Whether this process came of the command, though its parent may have exited since. */
 bool fw_launch_started(const fw_launch *launch, uint32_t pid);
 /* Asks these processes to end, and after three seconds makes them. */
-void fw_launch_end(const fw_launch *launch, const fw_watch *watches, size_t count);
+void fw_launch_end(const fw_launch *launch, const fw_hold *holds, size_t count);
 
 typedef struct {
     bool exited;
@@ -43,6 +43,6 @@ typedef struct {
 } fw_launch_news;
 
 /* Sleeps for under a second, or until there is news. There need be no launch, and no `leader`. */
-fw_launch_news fw_launch_wait(const fw_launch *launch, fw_watch leader, int64_t ns);
+fw_launch_news fw_launch_wait(const fw_launch *launch, fw_hold leader, int64_t ns);
 /* For a child that has exited. It is reaped only on closing, so its CPU time can still be read. */
 void fw_launch_tell_end(const fw_launch *launch, fw_error *how);

@@ -192,19 +192,19 @@ bool fw_launch_started(const fw_launch *launch, uint32_t pid) {
     return started;
 }
 
-void fw_launch_end(const fw_launch *launch, const fw_watch *watches, size_t count) {
+void fw_launch_end(const fw_launch *launch, const fw_hold *holds, size_t count) {
     static const int signals[] = {SIGTERM, SIGKILL};
     for (size_t round = 0, ended = 0; round < FW_COUNT(signals); round++) {
         for (size_t i = ended; i < count; i++)
-            syscall(SYS_pidfd_send_signal, watches[i], signals[round], NULL, 0);
+            syscall(SYS_pidfd_send_signal, holds[i], signals[round], NULL, 0);
         int64_t deadline_ns = fw_host_ns() + PATIENCE_NS;
-        while (ended < count && fw_watch_exits_by(watches[ended], deadline_ns))
+        while (ended < count && fw_hold_exits_by(holds[ended], deadline_ns))
             ended++;
     }
     waitpid((pid_t)launch->pid, NULL, WNOHANG);
 }
 
-fw_launch_news fw_launch_wait(const fw_launch *launch, fw_watch leader, int64_t ns) {
+fw_launch_news fw_launch_wait(const fw_launch *launch, fw_hold leader, int64_t ns) {
     struct pollfd watched[] = {{(int)leader, POLLIN}, {launch->doorbell_fd, POLLIN}};
     ppoll(watched, FW_COUNT(watched), &(struct timespec){0, ns}, NULL);
     char rings[256];

@@ -178,31 +178,31 @@ static BOOL CALLBACK ask_to_close(HWND window, LPARAM context) {
 }
 
 /* Only a process with a window can be asked. */
-void fw_launch_end(const fw_launch *launch, const fw_watch *watches, size_t count) {
+void fw_launch_end(const fw_launch *launch, const fw_hold *holds, size_t count) {
     (void)launch;
     closing wanted = {0};
     for (size_t i = 0; i < count; i++) {
-        wanted.pid = GetProcessId((HANDLE)watches[i]);
+        wanted.pid = GetProcessId((HANDLE)holds[i]);
         EnumWindows(ask_to_close, (LPARAM)&wanted);
     }
     int64_t deadline_ns = wanted.asked ? fw_host_ns() + PATIENCE_NS : 0;
     for (size_t i = 0; i < count; i++) {
-        if (fw_watch_exits_by(watches[i], deadline_ns))
+        if (fw_hold_exits_by(holds[i], deadline_ns))
             continue;
-        HANDLE process = OpenProcess(PROCESS_TERMINATE, FALSE, GetProcessId((HANDLE)watches[i]));
+        HANDLE process = OpenProcess(PROCESS_TERMINATE, FALSE, GetProcessId((HANDLE)holds[i]));
         if (process && TerminateProcess(process, 1))
-            fw_watch_exits_by(watches[i], fw_host_ns() + PATIENCE_NS);
+            fw_hold_exits_by(holds[i], fw_host_ns() + PATIENCE_NS);
         close_handle(&process);
     }
 }
 
 /* A plain timeout is rounded up to the system's tick, which is 15.6 ms as a rule. A waiting SDK is
  * found by the next scan. */
-fw_launch_news fw_launch_wait(const fw_launch *launch, fw_watch leader, int64_t ns) {
+fw_launch_news fw_launch_wait(const fw_launch *launch, fw_hold leader, int64_t ns) {
     (void)launch;
     HANDLE handles[2];
     DWORD count = 0, timeout_ms = (DWORD)((ns + FW_MS - 1) / FW_MS);
-    if (leader != FW_NO_WATCH)
+    if (leader != FW_NO_HOLD)
         handles[count++] = (HANDLE)leader;
     HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS);
     if (timer && SetWaitableTimer(timer, &(LARGE_INTEGER){.QuadPart = -(ns / NS_PER_TICK)}, 0, NULL,
@@ -214,7 +214,7 @@ fw_launch_news fw_launch_wait(const fw_launch *launch, fw_watch leader, int64_t 
     else
         Sleep(timeout_ms);
     close_handle(&timer);
-    return (fw_launch_news){.exited = leader != FW_NO_WATCH && woken == WAIT_OBJECT_0};
+    return (fw_launch_news){.exited = leader != FW_NO_HOLD && woken == WAIT_OBJECT_0};
 }
 
 void fw_launch_tell_end(const fw_launch *launch, fw_error *how) {

@@ -1,4 +1,4 @@
-#include "system/watch.h"
+#include "system/hold.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -10,22 +10,22 @@
 #include "base/system.h"
 #include "base/units.h"
 
-fw_watch fw_watch_open(uint32_t pid, fw_error *err) {
-    fw_watch watch = syscall(SYS_pidfd_open, pid, 0);
-    if (watch == FW_NO_WATCH)
+fw_hold fw_hold_open(uint32_t pid, fw_error *err) {
+    fw_hold hold = syscall(SYS_pidfd_open, pid, 0);
+    if (hold == FW_NO_HOLD)
         fw_error_set(err, "cannot watch process %u: %s%s", pid, strerror(errno),
                      errno == ENOSYS ? "; framewake needs Linux 5.3 or later" : "");
-    return watch;
+    return hold;
 }
 
-void fw_watch_close(fw_watch watch) {
-    close((int)watch);
+void fw_hold_close(fw_hold hold) {
+    close((int)hold);
 }
 
-bool fw_watch_exits_by(fw_watch watch, int64_t deadline_ns) {
+bool fw_hold_exits_by(fw_hold hold, int64_t deadline_ns) {
     for (;;) {
         int64_t left_ms = (deadline_ns - fw_host_ns()) / FW_MS;
-        bool exited = poll(&(struct pollfd){(int)watch, POLLIN}, 1, (int)FW_MAX(left_ms, 0)) > 0;
+        bool exited = poll(&(struct pollfd){(int)hold, POLLIN}, 1, (int)FW_MAX(left_ms, 0)) > 0;
         if (exited || left_ms <= 0)
             return exited;
     }
