@@ -72,7 +72,10 @@ static void remove_inside(const fw_spool *spool, const char *name) {
 }
 
 static bool lock_directory(fw_spool *spool) {
-    spool->lock_fd = open_inside(spool, LOCK_NAME, O_RDWR | O_CREAT);
+    /* In two steps, so that a planted link makes no file elsewhere. */
+    spool->lock_fd = open_inside(spool, LOCK_NAME, O_RDWR | O_CREAT | O_EXCL);
+    if (spool->lock_fd < 0 && errno == EEXIST)
+        spool->lock_fd = open_inside(spool, LOCK_NAME, O_RDWR);
     return spool->lock_fd >= 0 && fw_lock_file(spool->lock_fd);
 }
 
