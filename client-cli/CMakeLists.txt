@@ -3,6 +3,10 @@ fw_find_sources(shell shell/*.c)
 add_library(fw_shell STATIC ${shell} commands/agent.c)
 target_include_directories(fw_shell PUBLIC .)
 target_link_libraries(fw_shell PUBLIC fw_agent)
+if(WIN32)
+  target_sources(fw_shell INTERFACE
+    $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${PROJECT_SOURCE_DIR}/cmake/windows/program.rc>)
+endif()
 
 fw_find_sources(sources ask/*.c commands/*.c record/*.c remote/*.c)
 list(FILTER sources EXCLUDE REGEX "/commands/agent\\.c$")

@@ -74,7 +74,7 @@ bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_e
     bool ok = fw_place_is_served(from) ? download(from, last_ns, &output, err)
                                        : cut(from, last_ns, &output, err);
     if (ok && file)
-        ok = (fw_os_sync(file->fd) || cannot_write(&self)) && fw_draft_keep(file, "", err);
+        ok = (fw_sync_file(file->fd) || cannot_write(&self)) && fw_draft_keep(file, "", err);
     if (*self.failure.message)
         *err = self.failure;
     if (ok && file) {

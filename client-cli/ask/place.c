@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "remote/client.h"
-#include "base/file.h"
 #include "shell/os.h"
 #include "shell/print.h"
 #include "store/naming.h"
@@ -15,7 +14,7 @@
 
 fw_place fw_place_of(const fw_arguments *args) {
     fw_error ignored;
-    bool is_file = fw_os_exists(args->operand) || strpbrk(args->operand, "./");
+    bool is_file = fw_file_exists(args->operand) || strpbrk(args->operand, "./\\");
     bool is_remote = fw_argument(args, "server") || !is_file;
     return (fw_place){args->operand, is_remote ? fw_argument_server(args, &ignored) : NULL,
                       fw_argument(args, "symbols")};
@@ -23,7 +22,7 @@ fw_place fw_place_of(const fw_arguments *args) {
 
 static int open_as_capture(const char *path, const char *scratch_directory, const fw_output *output,
                            fw_error *err) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = fw_open_file(path, O_RDONLY);
     if (fd < 0)
         fw_error_set(err, "%s", strerror(errno));
     return fd < 0 ? -1 : fw_import_file(fd, scratch_directory, output, err);
@@ -65,7 +64,8 @@ fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
     /* A command may ask several questions, and a pipe can be read only once. */
     static char *last_path;
     static int last_fd = -1;
-    if (!place->server && !fw_os_exists(place->capture) && fw_recording_id_parse(place->capture)) {
+    if (!place->server && !fw_file_exists(place->capture) &&
+        fw_recording_id_parse(place->capture)) {
         fw_error_set(err, "there is no file %s: for a session, add --server ADDRESS",
                      place->capture);
         return NULL;
@@ -77,8 +77,7 @@ fw_capture *fw_place_open(const fw_place *place, const char *scratch_directory,
         last_fd = place->server ? fetch_session(place, scratch_directory, output, err)
                                 : open_as_capture(place->capture, scratch_directory, output, err);
     }
-    fw_capture *capture =
-        last_fd < 0 ? NULL : fw_capture_adopt(fw_duplicate(last_fd), err);
+    fw_capture *capture = last_fd < 0 ? NULL : fw_capture_adopt(fw_duplicate(last_fd), err);
     if (!capture)
         fw_error_prefix(err, place->capture);
     if (capture && place->symbols && !fw_capture_add_names(capture, place->symbols, output, err)) {

@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "base/file.h"
 #include "commands/commands.h"
 #include "commands/frames.h"
 #include "commands/stats.h"
@@ -10,7 +10,7 @@
 static char *path_of_game(void) {
     char self[4096] = "";
     uv_exepath(self, &(size_t){sizeof self});
-    return fw_format("%.*sframewake-demo", (int)(fw_base_name(self) - self), self);
+    return fw_format("%.*sframewake-demo", (int)(fw_file_name(self) - self), self);
 }
 
 static void suggest(const char *why, const char *command, const char *path) {

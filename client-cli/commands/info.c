@@ -3,6 +3,7 @@
 #include "ask/question.h"
 #include "base/units.h"
 #include "commands/commands.h"
+#include "shell/dates.h"
 #include "shell/os.h"
 #include "shell/print.h"
 
@@ -23,7 +24,7 @@ static void print_origin(const fw_json_value *info) {
         print_text(info, "cpus", "CPUs");
     print_text(info, "agent", "Agent");
     print_text(info, "id", "Recording");
-    fw_shown started = fw_os_local_date(fw_json_get_text(info, "started"));
+    fw_shown started = fw_local_date(fw_json_get_text(info, "started"));
     if (*started.text)
         fw_print_fact("Started", FW_PLAIN, "%s", started.text);
     fw_print_fact("Duration", FW_PLAIN, "%s",

@@ -5,14 +5,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "shell/dates.h"
 #include "shell/os.h"
 
 static bool name_is_free(const fw_draft *draft, fw_error *err) {
-    const char *name = fw_base_name(draft->path);
+    const char *name = fw_file_name(draft->path);
     errno = 0;
-    fw_file_kind kind = *name ? fw_os_file_kind(draft->directory_fd, name) : FW_OTHER_FILE;
+    fw_file_kind kind = *name ? fw_os_file_kind(draft->place, name) : FW_OTHER_FILE;
     if (kind == FW_NO_FILE && errno != ENOENT)
         return fw_fail(err, "cannot write %s: %s", draft->path, strerror(errno));
     if (kind == FW_OTHER_FILE)
@@ -25,13 +27,13 @@ static bool name_is_free(const fw_draft *draft, fw_error *err) {
 
 bool fw_draft_open(fw_draft *draft, const char *path, bool replace, fw_error *err) {
     *draft = (fw_draft){.fd = -1, .path = path ? fw_copy_text(path) : NULL, .replace = replace};
-    int length = path ? (int)(fw_base_name(path) - path) : 0;
+    int length = path ? (int)(fw_file_name(path) - path) : 0;
     draft->directory = length ? fw_format("%.*s", length, path) : fw_copy_text("./");
-    draft->directory_fd = fw_os_open_directory(draft->directory, err);
-    if (draft->directory_fd < 0 || (path && !name_is_free(draft, err)))
+    if (!fw_os_open_directory(draft->directory, &draft->place, err) ||
+        (path && !name_is_free(draft, err)))
         return false;
     draft->temporary_name = fw_format(".framewake-%016" PRIx64 ".part", fw_random_id());
-    draft->fd = fw_os_create(draft->directory_fd, draft->temporary_name);
+    draft->fd = fw_os_create(draft->place, draft->temporary_name);
     return draft->fd >= 0 || fw_fail(err, "cannot write in %s: %s; choose another place with -o",
                                      draft->directory, strerror(errno));
 }
@@ -42,12 +44,12 @@ static bool take_new_name(fw_draft *draft, const char *subject) {
     for (char *c = stem; *c; c++)
         if (!isalnum((unsigned char)*c) && (c == stem || !strchr("-.", *c)))
             *c = '_';
-    fw_shown stamp = fw_os_local_stamp();
+    fw_shown stamp = fw_local_stamp();
     for (unsigned attempt = 1;; attempt++) {
         free(draft->path);
         draft->path = attempt == 1 ? fw_format("%s-%s.fwc", stem, stamp.text)
                                    : fw_format("%s-%s-%u.fwc", stem, stamp.text, attempt);
-        if (fw_os_rename(draft->directory_fd, draft->temporary_name, draft->path, false))
+        if (fw_os_rename(draft->place, draft->temporary_name, draft->path, false))
             return true;
         if (errno != EEXIST)
             return false;
@@ -55,20 +57,20 @@ static bool take_new_name(fw_draft *draft, const char *subject) {
 }
 
 bool fw_draft_keep(fw_draft *draft, const char *subject, fw_error *err) {
-    draft->kept = draft->path ? fw_os_rename(draft->directory_fd, draft->temporary_name,
-                                             fw_base_name(draft->path), draft->replace)
+    draft->kept = draft->path ? fw_os_rename(draft->place, draft->temporary_name,
+                                             fw_file_name(draft->path), draft->replace)
                               : take_new_name(draft, subject);
     if (!draft->kept)
         return fw_fail(err, "cannot write %s: %s", draft->path, strerror(errno));
-    fw_os_sync(draft->directory_fd);
+    fw_os_sync_directory(draft->place);
     return true;
 }
 
 void fw_draft_close(fw_draft *draft) {
     fw_os_close(draft->fd);
     if (draft->temporary_name && !draft->kept)
-        fw_os_remove(draft->directory_fd, draft->temporary_name);
-    fw_os_close(draft->directory_fd);
+        fw_os_remove(draft->place, draft->temporary_name);
+    fw_os_close(draft->place.fd);
     free(draft->directory);
     free(draft->temporary_name);
     free(draft->path);

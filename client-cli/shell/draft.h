@@ -1,14 +1,14 @@
 /* An output file that has a temporary name until it is worth keeping, so that a failure neither
  * harms an old file nor leaves a new one. */
 #pragma once
-#include "base/error.h"
+#include "shell/os.h"
 
 #define FW_FORCE_OPTION                                                                            \
     { "force", NULL, "Replace FILE if it exists", 'f' }
 
 typedef struct {
     int fd; /* Set it to -1 to take it over. */
-    int directory_fd;
+    fw_directory place;
     char *directory, *temporary_name;
     char *path; /* NULL while it has no name in mind. */
     bool replace, kept;

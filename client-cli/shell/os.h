@@ -2,10 +2,12 @@
 #pragma once
 #include <uv.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/units.h"
 
-/* Makes a closed pipe and a file size limit errors, which can be reported, and not signals. */
+/* Makes a closed pipe and a file size limit errors, which can be reported, and not signals. Sets a
+ * Windows console up for UTF-8 and colour, until we exit. */
 void fw_os_prepare(void);
 
 typedef struct {
@@ -16,33 +18,36 @@ typedef struct {
 
 fw_terminal fw_os_terminal(int fd);
 
-/* From now on Ctrl-C, SIGTERM and SIGHUP are counted and do not end us. `wake`, which may be NULL,
- * is sent at each; it stays in use until the next call. */
+/* From now on Ctrl-C, SIGTERM and a closed terminal are counted and do not end us. `wake`, which
+ * may be NULL, is sent at each; it stays in use until the next call. */
 void fw_os_catch_interrupts(uv_async_t *wake);
 unsigned fw_os_interrupts(void);
 
-/* Returns twice; call it before any thread or loop exists. In the foreground it sets `*status`,
- * once the background has released it (0) or has exited, and gives false. */
+/* Returns twice (on Windows, in a second run of the command); call it before any thread or loop
+ * exists. In the foreground it sets `*status`, once the background has released it (0) or has
+ * exited, and gives false. */
 bool fw_os_go_to_background(int *status);
 /* Lets the foreground return, and lets go of its terminal. */
 void fw_os_release_foreground(void);
 
-/* 2026-01-31T12:00:00Z as 2026-01-31 13:00:00 in this time zone; empty if it is no such date. */
-fw_shown fw_os_local_date(const char *utc);
-/* 20260131-130000 */
-fw_shown fw_os_local_stamp(void);
+/* Appends a word so that this system's shells read it back as it is. */
+void fw_put_shell_word(fw_buffer *out, const char *word);
 
 /* Files by name in an open directory. On failure the cause is in errno. */
 typedef enum { FW_NO_FILE, FW_REGULAR_FILE, FW_OTHER_FILE } fw_file_kind;
 
+typedef struct {
+    int fd;           /* For fw_os_close(). Windows has none. */
+    const char *path; /* Borrowed. It ends as a name can follow it. */
+} fw_directory;
+
 /* Under sudo it does not follow a user's link to a directory that is not that user's. */
-int fw_os_open_directory(const char *path, fw_error *err);
+bool fw_os_open_directory(const char *path, fw_directory *directory, fw_error *err);
 /* A link is FW_OTHER_FILE. */
-fw_file_kind fw_os_file_kind(int directory, const char *name);
+fw_file_kind fw_os_file_kind(fw_directory directory, const char *name);
 /* A file that did not exist, for reading and writing. Under sudo it belongs to the caller. */
-int fw_os_create(int directory, const char *name);
-bool fw_os_rename(int directory, const char *from, const char *to, bool replace);
-void fw_os_remove(int directory, const char *name);
-bool fw_os_sync(int fd);
+int fw_os_create(fw_directory directory, const char *name);
+bool fw_os_rename(fw_directory directory, const char *from, const char *to, bool replace);
+void fw_os_remove(fw_directory directory, const char *name);
+void fw_os_sync_directory(fw_directory directory);
 void fw_os_close(int fd);
-bool fw_os_exists(const char *path);

@@ -7,12 +7,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "system/host.h"
@@ -33,13 +32,12 @@ void fw_os_prepare(void) {
 }
 
 fw_terminal fw_os_terminal(int fd) {
-    struct winsize window;
-    if (ioctl(fd, TIOCGWINSZ, &window) != 0)
+    unsigned columns, rows;
+    if (!fw_terminal_size(fd, &columns, &rows))
         return (fw_terminal){0};
     const char *kind = getenv("TERM");
     bool is_dumb = kind && strcmp(kind, "dumb") == 0;
-    return (fw_terminal){window.ws_col ? window.ws_col : 80, is_dumb ? 0 : window.ws_row,
-                         tcgetpgrp(fd) == getpgrp()};
+    return (fw_terminal){columns ? columns : 80, is_dumb ? 0 : rows, tcgetpgrp(fd) == getpgrp()};
 }
 
 static void on_interrupt(int number) {
@@ -105,24 +103,20 @@ void fw_os_release_foreground(void) {
     close(foreground_fd);
 }
 
-static fw_shown show_local(time_t seconds, bool as_stamp) {
-    fw_shown shown = {{0}};
-    struct tm parts;
-    if (localtime_r(&seconds, &parts))
-        strftime(shown.text, sizeof shown.text, as_stamp ? "%Y%m%d-%H%M%S" : "%Y-%m-%d %H:%M:%S",
-                 &parts);
-    return shown;
-}
-
-fw_shown fw_os_local_date(const char *utc) {
-    struct tm parts = {0};
-    if (!strptime(utc, "%Y-%m-%dT%H:%M:%SZ", &parts))
-        return (fw_shown){{0}};
-    return show_local(timegm(&parts), false);
-}
-
-fw_shown fw_os_local_stamp(void) {
-    return show_local(time(NULL), true);
+void fw_put_shell_word(fw_buffer *out, const char *word) {
+    static const char safe[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,";
+    if (*word && !word[strspn(word, safe)]) {
+        fw_put_text(out, word);
+        return;
+    }
+    fw_put_u8(out, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            fw_put_text(out, "'\\'");
+        fw_put_u8(out, (uint8_t)*word);
+    }
+    fw_put_u8(out, '\'');
 }
 
 /* Closes `parent`. A link that may not be followed gives ELOOP. */
@@ -142,7 +136,7 @@ static int enter_as_root(int parent, const char *name) {
     return fd;
 }
 
-int fw_os_open_directory(const char *path, fw_error *err) {
+bool fw_os_open_directory(const char *path, fw_directory *directory, fw_error *err) {
     uid_t uid;
     gid_t gid;
     bool under_sudo = fw_sudo_caller(&uid, &gid);
@@ -160,26 +154,27 @@ int fw_os_open_directory(const char *path, fw_error *err) {
     else if (fd < 0)
         fw_error_set(err, "cannot write in %s: %s", path, strerror(errno));
     free(names);
-    return fd;
+    *directory = (fw_directory){fd, path};
+    return fd >= 0;
 }
 
-fw_file_kind fw_os_file_kind(int directory, const char *name) {
+fw_file_kind fw_os_file_kind(fw_directory directory, const char *name) {
     struct stat status;
-    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+    if (fstatat(directory.fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return FW_NO_FILE;
     return S_ISREG(status.st_mode) ? FW_REGULAR_FILE : FW_OTHER_FILE;
 }
 
-int fw_os_create(int directory, const char *name) {
-    int fd = openat(directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+int fw_os_create(fw_directory directory, const char *name) {
+    int fd = openat(directory.fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd >= 0)
         fw_give_to_caller(fd);
     return fd;
 }
 
-bool fw_os_rename(int directory, const char *from, const char *to, bool replace) {
+bool fw_os_rename(fw_directory directory, const char *from, const char *to, bool replace) {
     if (!replace) {
-        if (renameat2(directory, from, directory, to, RENAME_NOREPLACE) == 0)
+        if (renameat2(directory.fd, from, directory.fd, to, RENAME_NOREPLACE) == 0)
             return true;
         /* Some file systems cannot do it in one step. */
         if (fw_os_file_kind(directory, to) != FW_NO_FILE) {
@@ -187,15 +182,15 @@ bool fw_os_rename(int directory, const char *from, const char *to, bool replace)
             return false;
         }
     }
-    return renameat(directory, from, directory, to) == 0;
+    return renameat(directory.fd, from, directory.fd, to) == 0;
 }
 
-void fw_os_remove(int directory, const char *name) {
-    unlinkat(directory, name, 0);
+void fw_os_remove(fw_directory directory, const char *name) {
+    unlinkat(directory.fd, name, 0);
 }
 
-bool fw_os_sync(int fd) {
-    return fsync(fd) == 0;
+void fw_os_sync_directory(fw_directory directory) {
+    fsync(directory.fd);
 }
 
 void fw_os_close(int fd) {
@@ -203,8 +198,4 @@ void fw_os_close(int fd) {
     if (fd >= 0)
         close(fd);
     errno = saved;
-}
-
-bool fw_os_exists(const char *path) {
-    return access(path, F_OK) == 0;
 }

@@ -43,7 +43,7 @@ static bool wants_unicode(void) {
         if (locale && *locale)
             return strstr(locale, "UTF") || strstr(locale, "utf");
     }
-    return false;
+    return fw_print_columns() != SIZE_MAX && is_set("WT_SESSION"); /* Windows Terminal */
 }
 
 bool fw_print_flush(void) {
@@ -127,20 +127,4 @@ void fw_put_bar(fw_buffer *out, double share, size_t columns) {
     size_t eighths = (size_t)(FW_MIN(share, 1) * (double)(8 * columns));
     for (eighths = FW_MAX(eighths, 1); eighths; eighths -= FW_MIN(eighths, 8))
         fw_put_text(out, unicode ? blocks[FW_MIN(eighths, 8)] : "#");
-}
-
-void fw_put_shell_word(fw_buffer *out, const char *word) {
-    static const char safe[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,";
-    if (*word && !word[strspn(word, safe)]) {
-        fw_put_text(out, word);
-        return;
-    }
-    fw_put_u8(out, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            fw_put_text(out, "'\\'");
-        fw_put_u8(out, (uint8_t)*word);
-    }
-    fw_put_u8(out, '\'');
 }

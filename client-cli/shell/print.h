@@ -24,5 +24,3 @@ fw_print_state fw_print_finish(fw_error *err);
 size_t fw_print_columns(void);
 /* Appends a bar that fills this share of `columns`. Any share above zero shows. */
 void fw_put_bar(fw_buffer *out, double share, size_t columns);
-/* Appends a word so that a shell reads it back as it is. */
-void fw_put_shell_word(fw_buffer *out, const char *word);

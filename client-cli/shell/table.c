@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "shell/dates.h"
 #include "shell/os.h"
 
 enum { MAX_COLUMNS = 16, GAP = 2, ROOMY = 28, CRAMPED = 12, BAR_COLUMNS = 8, MAX_PADDED = 80 };
@@ -52,7 +53,7 @@ fw_style fw_cell_size(fw_buffer *out, const fw_json_value *row, const char *key,
 fw_style fw_cell_local_date(fw_buffer *out, const fw_json_value *row, const char *key,
                             const fw_json_value *rows) {
     (void)rows;
-    fw_put_text(out, fw_os_local_date(fw_json_get_text(row, key)).text);
+    fw_put_text(out, fw_local_date(fw_json_get_text(row, key)).text);
     return FW_PLAIN;
 }
 

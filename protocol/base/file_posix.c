@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,11 @@ static void close_keeping_errno(int fd) {
     int saved = errno;
     close(fd);
     errno = saved;
+}
+
+const char *fw_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 int fw_open_file(const char *path, int flags) {
@@ -41,6 +47,19 @@ bool fw_rename_file(const char *from, const char *to) {
 
 bool fw_remove_file(const char *path) {
     return unlink(path) == 0;
+}
+
+bool fw_file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool fw_terminal_size(int fd, unsigned *columns, unsigned *rows) {
+    struct winsize window;
+    if (ioctl(fd, TIOCGWINSZ, &window) != 0)
+        return false;
+    *columns = window.ws_col;
+    *rows = window.ws_row;
+    return true;
 }
 
 /* A negative offset writes at the descriptor's own position. */
@@ -119,6 +138,14 @@ bool fw_make_directory(const char *path, fw_error *err) {
         (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
         return true;
     return fw_fail(err, "cannot make the directory %s: %s", path, strerror(errno));
+}
+
+int fw_lock_directory(const char *path) {
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || fw_lock_file(fd))
+        return fd;
+    close_keeping_errno(fd);
+    return -1;
 }
 
 void fw_sync_directory(const char *path) {

@@ -122,11 +122,11 @@ void fw_json_count(fw_json *json, const char *key, uint64_t value) {
 }
 
 void fw_json_double(fw_json *json, const char *key, double value) {
-    put_number(json, key, isfinite(value) ? fw_show_double(value).text : "null");
+    put_number(json, key, __builtin_isfinite(value) ? fw_show_double(value).text : "null");
 }
 
 void fw_json_float(fw_json *json, const char *key, float value) {
-    put_number(json, key, isfinite(value) ? fw_show_float(value).text : "null");
+    put_number(json, key, __builtin_isfinite(value) ? fw_show_float(value).text : "null");
 }
 
 void fw_json_bool(fw_json *json, const char *key, bool value) {

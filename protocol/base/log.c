@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -43,8 +42,8 @@ void fw_log_with_times(void) {
 }
 
 void fw_status(const char *format, ...) {
-    struct winsize window;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
+    unsigned columns, rows;
+    if (!fw_terminal_size(STDERR_FILENO, &columns, &rows))
         return;
     fw_buffer line = {0};
     fw_put_text(&line, erase_line);
@@ -54,8 +53,7 @@ void fw_status(const char *format, ...) {
     put_clean_format(&line, format, args);
     va_end(args);
     /* A line that wraps could not be erased. */
-    size_t columns = window.ws_col ? window.ws_col : 80;
-    line.size = start + fw_text_fit(fw_buffer_text(&line) + start, columns - 1);
+    line.size = start + fw_text_fit(fw_buffer_text(&line) + start, (columns ? columns : 80) - 1);
     fw_write_all(STDERR_FILENO, line.data, line.size);
     status_shown = true;
     fw_buffer_free(&line);

@@ -104,8 +104,17 @@ bool fw_starts_with(const char *text, const char *prefix) {
 }
 
 const char *fw_base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    for (const char *slash; (slash = strpbrk(path, "/\\"));)
+        path = slash + 1;
+    return path;
+}
+
+char *fw_text_split(char **rest, char separator) {
+    char *piece = *rest, *end = piece ? strchr(piece, separator) : NULL;
+    if (end)
+        *end++ = 0;
+    *rest = end;
+    return piece;
 }
 
 void fw_hex(char *out, const uint8_t *bytes, size_t size) {
@@ -125,4 +134,31 @@ bool fw_secrets_equal(const char *a, const char *b) {
     for (size_t i = 0; i < length; i++)
         difference |= (unsigned char)a[i] ^ (unsigned char)b[i];
     return difference == 0;
+}
+
+/* Half of a surrogate pair, which Windows allows in names, becomes U+FFFD. */
+static uint32_t read_code_point(fw_reader *units) {
+    uint32_t high = (uint32_t)fw_load_le(units->data + units->pos, 2);
+    units->pos += 2;
+    if (high >> 11 != 0xd800 >> 11)
+        return high;
+    uint32_t low =
+        fw_reader_left(units) < 2 ? 0 : (uint32_t)fw_load_le(units->data + units->pos, 2);
+    if (high >= 0xdc00 || low >> 10 != 0xdc00 >> 10)
+        return 0xfffd;
+    units->pos += 2;
+    return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+}
+
+void fw_put_utf16(fw_buffer *out, fw_reader units) {
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    uint8_t *next = fw_buffer_room(out, fw_reader_left(&units) / 2 * 3 + 1);
+    while (fw_reader_left(&units) >= 2) {
+        uint32_t point = read_code_point(&units);
+        int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+        *next++ = (uint8_t)(leads[more] | point >> 6 * more);
+        while (more--)
+            *next++ = (uint8_t)(0x80 | (point >> 6 * more & 0x3f));
+    }
+    out->size = (size_t)(next - out->data);
 }

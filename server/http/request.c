@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
+
 /* The texts that are kept; the first three are headers. */
 enum { HOST, ORIGIN, AUTHORIZATION, TARGET, BODY, FIELD, VALUE, TEXTS };
 static const char *const header_names[] = {"Host", "Origin", "Authorization"};
@@ -171,18 +173,18 @@ static const char *decode(fw_request_reader *reader, char *text, bool plus_is_sp
 static void split_target(fw_request_reader *reader) {
     fw_request *request = &reader->request;
     char *query = (char *)fw_buffer_text(&reader->texts[TARGET]);
-    char *path = strsep(&query, "?");
+    char *path = fw_text_split(&query, '?');
     if (!path || *path++ != '/') {
         refuse(reader, 400, "the request's target must start with /");
         return;
     }
-    for (char *segment; (segment = strsep(&path, "/"));)
+    for (char *segment; (segment = fw_text_split(&path, '/'));)
         if (*segment || path)
             FW_PUSH(request->segments, decode(reader, segment, false));
-    for (char *value; (value = strsep(&query, "&"));) {
+    for (char *value; (value = fw_text_split(&query, '&'));) {
         if (!*value)
             continue;
-        const char *name = decode(reader, strsep(&value, "="), true);
+        const char *name = decode(reader, fw_text_split(&value, '='), true);
         FW_PUSH(request->options,
                 (fw_request_option){name, value ? decode(reader, value, true) : ""});
     }

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -24,7 +23,7 @@ static bool create_file(fw_ingest *ingest, int fd) {
     fw_file_header header = {ingest->overview.recording, ingest->overview.agent};
     ingest->writer = fw_writer_create(fd, &header, &ingest->problem);
     if (!ingest->writer) {
-        unlink(ingest->path);
+        fw_remove_file(ingest->path);
         return false;
     }
     fw_sync_directory(ingest->directory);
@@ -34,7 +33,7 @@ static bool create_file(fw_ingest *ingest, int fd) {
 
 /* Without `may_create`, a file that is gone leaves no writer and is not a failure. */
 static bool open_file(fw_ingest *ingest, bool may_create) {
-    int fd = open(ingest->path, O_RDWR | O_CLOEXEC | (may_create ? O_CREAT : 0), 0600);
+    int fd = fw_open_file(ingest->path, O_RDWR | (may_create ? O_CREAT : 0));
     if (fd < 0)
         return (errno == ENOENT && !may_create) ||
                fw_fail(&ingest->problem, "cannot open %s: %s", ingest->path, strerror(errno));
@@ -146,7 +145,7 @@ static void update_overview(fw_ingest *ingest) {
 void fw_ingest_run(fw_ingest *ingest) {
     *ingest->problem.message = 0;
     take_batch(ingest);
-    ingest->has_file = ingest->writer || access(ingest->path, F_OK) == 0;
+    ingest->has_file = ingest->writer || fw_file_exists(ingest->path);
     if (!ingest->writer)
         return;
     if (ingest->sync_wanted || ingest->finish_wanted)

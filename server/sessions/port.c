@@ -1,60 +1,68 @@
 #include "sessions/port.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "link/link.h"
 
-/* Returns -1, with errno set, on failure. */
-static int listen_at(const struct addrinfo *found, uint16_t port) {
-    if (found->ai_family == AF_INET)
-        ((struct sockaddr_in *)found->ai_addr)->sin_port = htons(port);
-    else
-        ((struct sockaddr_in6 *)found->ai_addr)->sin6_port = htons(port);
-    int fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1, off = 0;
-    if (fd < 0)
-        return -1;
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    if (found->ai_family == AF_INET6)
-        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
-    if (bind(fd, found->ai_addr, found->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0)
-        return fd;
-    int cause = errno;
-    close(fd);
-    errno = cause;
-    return -1;
+static void free_listener(uv_handle_t *listener) {
+    free(listener);
 }
 
-static int listen_on(const fw_endpoint *wanted, uint16_t previous, fw_error *err) {
+void fw_port_close(fw_port *port) {
+    if (port->listener)
+        uv_close((uv_handle_t *)port->listener, free_listener);
+    port->listener = NULL;
+}
+
+typedef struct {
+    fw_port *port;
+    uv_loop_t *loop;
+    uv_connection_cb on_connection;
+} opening;
+
+/* Gives libuv's status. */
+static int listen_at(const opening *self, const struct addrinfo *found, uint16_t number) {
+    if (found->ai_family == AF_INET)
+        ((struct sockaddr_in *)found->ai_addr)->sin_port = htons(number);
+    else
+        ((struct sockaddr_in6 *)found->ai_addr)->sin6_port = htons(number);
+    uv_tcp_t *listener = self->port->listener = fw_alloc(sizeof *listener);
+    uv_tcp_init(self->loop, listener);
+    int status = uv_tcp_bind(listener, found->ai_addr, 0);
+    if (status == 0)
+        status = uv_listen((uv_stream_t *)listener, SOMAXCONN, self->on_connection);
+    if (status < 0)
+        fw_port_close(self->port);
+    return status;
+}
+
+static bool listen_on(const opening *self, const fw_endpoint *wanted, uint16_t previous,
+                      fw_error *err) {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
     int status = getaddrinfo(wanted->host, NULL, &hints, &found);
-    if (status != 0) {
-        fw_error_set(err, "--listen: cannot find %s: %s", wanted->host, gai_strerror(status));
-        return -1;
-    }
-    int fd = -1, cause = 0;
-    for (const struct addrinfo *at = found; at && fd < 0 && cause != EADDRINUSE; at = at->ai_next) {
+    if (status != 0)
+        return fw_fail(err, "--listen: cannot find %s: %s", wanted->host, gai_strerror(status));
+    status = UV_EADDRNOTAVAIL;
+    for (const struct addrinfo *at = found; at && status < 0 && status != UV_EADDRINUSE;
+         at = at->ai_next) {
         if (!wanted->port && previous)
-            fd = listen_at(at, previous);
-        if (fd < 0 && (fd = listen_at(at, wanted->port)) < 0)
-            cause = errno;
+            status = listen_at(self, at, previous);
+        if (status < 0)
+            status = listen_at(self, at, wanted->port);
     }
     freeaddrinfo(found);
-    if (fd < 0 && cause == EADDRINUSE)
-        fw_error_set(err, "port %u is in use on %s: choose another with --listen HOST:PORT",
-                     wanted->port, wanted->host);
-    else if (fd < 0)
-        fw_error_set(err, "cannot listen on %s: %s; choose another with --listen HOST:PORT",
-                     fw_endpoint_show(wanted).text,
-                     cause == EADDRNOTAVAIL ? "it is not an address of this machine"
-                                            : strerror(cause));
-    return fd;
+    if (status == UV_EADDRINUSE)
+        return fw_fail(err, "port %u is in use on %s: choose another with --listen HOST:PORT",
+                       wanted->port, wanted->host);
+    return status == 0 ||
+           fw_fail(err, "cannot listen on %s: %s; choose another with --listen HOST:PORT",
+                   fw_endpoint_show(wanted).text,
+                   status == UV_EADDRNOTAVAIL ? "it is not an address of this machine"
+                                              : uv_strerror(status));
 }
 
 static uint16_t recall_port(const char *path) {
@@ -106,7 +114,7 @@ static bool parse_advertised(const char *text, fw_endpoint *endpoint, fw_error *
 
 static void describe(fw_port *port) {
     struct sockaddr_storage address = {0};
-    getsockname(port->fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    uv_tcp_getsockname(port->listener, (struct sockaddr *)&address, &(int){sizeof address});
     port->bound = fw_endpoint_of((struct sockaddr *)&address);
     port->on_loopback = fw_is_loopback((struct sockaddr *)&address);
     if (!port->advertised.port)
@@ -119,9 +127,9 @@ static void describe(fw_port *port) {
         FW_TEXT_SET(port->advertised.host, port->bound.host);
 }
 
-bool fw_port_open(fw_port *port, const fw_server_options *options, const char *directory,
-                  fw_error *err) {
-    *port = (fw_port){.fd = -1};
+bool fw_port_open(fw_port *port, uv_loop_t *loop, uv_connection_cb on_connection,
+                  const fw_server_options *options, const char *directory, fw_error *err) {
+    *port = (fw_port){0};
     fw_endpoint wanted = {"127.0.0.1", FW_DEFAULT_PORT};
     if (options->listen && !fw_endpoint_parse(options->listen, &wanted, err)) {
         fw_error_prefix(err, "--listen");
@@ -131,12 +139,11 @@ bool fw_port_open(fw_port *port, const fw_server_options *options, const char *d
         return false;
     char *path = fw_format("%s/port", directory);
     uint16_t previous = recall_port(path);
-    port->fd = listen_on(&wanted, previous, err);
-    if (port->fd >= 0) {
+    if (listen_on(&(opening){port, loop, on_connection}, &wanted, previous, err)) {
         describe(port);
         if (port->bound.port != previous)
             remember_port(path, port->bound.port);
     }
     free(path);
-    return port->fd >= 0;
+    return port->listener != NULL;
 }

@@ -1,15 +1,18 @@
 /* The server's one port: where it listens, and where it tells others to find it. */
 #pragma once
+#include <uv.h>
+
 #include "link/address.h"
 #include "sessions/server.h"
 
 typedef struct {
-    int fd; /* Listening; the caller closes it. */
+    uv_tcp_t *listener; /* NULL unless it is open. */
     fw_endpoint bound, advertised;
     bool on_loopback;
 } fw_port;
 
 /* Port 0 is the one last used with this `directory` if that is free, so that agents which were
  * given the address find a server that has restarted. */
-bool fw_port_open(fw_port *port, const fw_server_options *options, const char *directory,
-                  fw_error *err);
+bool fw_port_open(fw_port *port, uv_loop_t *loop, uv_connection_cb on_connection,
+                  const fw_server_options *options, const char *directory, fw_error *err);
+void fw_port_close(fw_port *port);

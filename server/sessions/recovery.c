@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include <uv.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -40,7 +40,7 @@ static bool inspect(const char *path, fw_overview *overview, fw_error *err) {
 }
 
 static bool repair(const char *path, fw_overview *overview, fw_error *err) {
-    int fd = open(path, O_RDWR | O_CLOEXEC);
+    int fd = fw_open_file(path, O_RDWR);
     if (fd < 0)
         return fw_fail(err, "%s", strerror(errno));
     fw_writer *writer = fw_writer_resume(fd, err);
@@ -53,7 +53,7 @@ static bool repair(const char *path, fw_overview *overview, fw_error *err) {
 }
 
 static void examine(fw_catalogue *catalogue, const char *path, fw_catalogue_entry *entry,
-                    const struct stat *status) {
+                    const uv_stat_t *status) {
     fw_error err;
     fw_overview found;
     uint64_t recording = entry->overview.recording;
@@ -69,7 +69,7 @@ static void examine(fw_catalogue *catalogue, const char *path, fw_catalogue_entr
         fw_log("warning: cannot repair %s: %s", path, err.message);
     found.recording = recording;
     if (!found.started_unix_ns)
-        found.started_unix_ns = status->st_mtime * FW_SECOND;
+        found.started_unix_ns = status->st_mtim.tv_sec * FW_SECOND;
     entry->overview = found;
     entry->state = found.complete ? FW_FINISHED : FW_INTERRUPTED;
     entry->resumable &= !found.complete;
@@ -85,12 +85,13 @@ static void visit(void *context, const char *name) {
     char *path = fw_capture_path(run->directory, recording);
     fw_catalogue_entry entry = {.overview.recording = recording, .resumable = true};
     fw_catalogue_get(run->catalogue, recording, &entry);
-    struct stat status;
-    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    uv_fs_t request = {0};
+    bool is_file = uv_fs_stat(NULL, &request, path, NULL) == 0 && S_ISREG(request.statbuf.st_mode);
+    uv_stat_t status = request.statbuf;
+    uv_fs_req_cleanup(&request);
     if (is_file && status.st_size == 0) /* Killed before its first write. */
-        unlink(path);
-    else if (is_file &&
-             (entry.state == FW_RECORDING || entry.overview.bytes != (uint64_t)status.st_size))
+        fw_remove_file(path);
+    else if (is_file && (entry.state == FW_RECORDING || entry.overview.bytes != status.st_size))
         examine(run->catalogue, path, &entry, &status);
     free(path);
 }
@@ -103,7 +104,7 @@ void fw_recover(fw_catalogue *catalogue, const char *directory) {
         uint64_t recording = entries.items[i].overview.recording;
         char *path = fw_capture_path(directory, recording);
         fw_error ignored;
-        if (access(path, F_OK) != 0 && errno == ENOENT)
+        if (!fw_file_exists(path) && errno == ENOENT)
             fw_catalogue_remove(catalogue, recording, &ignored);
         free(path);
     }

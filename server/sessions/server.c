@@ -1,9 +1,7 @@
 #include "sessions/server.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -22,7 +20,7 @@ typedef struct {
 } arrival;
 
 struct fw_server {
-    uv_tcp_t listener;
+    fw_port port;
     uv_timer_t ticker;
     uv_async_t changed;
     unsigned open_handles;
@@ -91,7 +89,7 @@ static void on_connection(uv_stream_t *listener, int status) {
     }
     arrival *newcomer = fw_alloc(sizeof *newcomer);
     newcomer->server = server;
-    newcomer->link = fw_link_accept(&server->listener, server->access.tls, &handlers, newcomer);
+    newcomer->link = fw_link_accept(server->port.listener, server->access.tls, &handlers, newcomer);
     FW_PUSH(server->arrivals, newcomer);
     if (count_connections(server) > MAX_CONNECTIONS)
         make_room(server);
@@ -131,23 +129,13 @@ static void on_changed(uv_async_t *changed) {
 }
 
 static bool lock_directory(fw_server *server, const char *directory, fw_error *err) {
-    server->lock_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (server->lock_fd >= 0 && flock(server->lock_fd, LOCK_EX | LOCK_NB) == 0)
+    server->lock_fd = fw_lock_directory(directory);
+    if (server->lock_fd >= 0)
         return true;
     if (errno == EWOULDBLOCK)
         return fw_fail(err, "another server is using %s: choose another directory with --data",
                        directory);
     return fw_fail(err, "cannot lock %s: %s", directory, strerror(errno));
-}
-
-static bool start_listening(fw_server *server, const fw_port *port, fw_error *err) {
-    int status = uv_tcp_open(&server->listener, port->fd);
-    if (status < 0)
-        close(port->fd);
-    else
-        status = uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
-    return status >= 0 || fw_fail(err, "cannot listen on %s: %s",
-                                  fw_endpoint_show(&port->bound).text, uv_strerror(status));
 }
 
 static void announce(const fw_port *port, const char *directory) {
@@ -167,28 +155,28 @@ static void announce(const fw_port *port, const char *directory) {
 
 static bool start(fw_server *server, const fw_server_options *options, fw_error *err) {
     const char *directory = options->data_directory ? options->data_directory : "framewake-data";
-    fw_port port;
+    fw_port *port = &server->port;
     if (!fw_make_directory(directory, err) || !lock_directory(server, directory, err) ||
-        !fw_port_open(&port, options, directory, err) || !start_listening(server, &port, err) ||
+        !fw_port_open(port, server->ticker.loop, on_connection, options, directory, err) ||
         !fw_access_load(&server->access, directory, err) ||
         !(server->sessions = fw_sessions_open(directory, &server->changed, err)) ||
-        !fw_access_publish(&server->access, directory, &port.advertised, err))
+        !fw_access_publish(&server->access, directory, &port->advertised, err))
         return false;
+    port->listener->data = server;
     server->agents = (fw_agents){&server->access, server->sessions, &server->changed};
     server->http = (fw_http){&server->access, server->sessions, &server->agents, &server->changed};
     uv_timer_start(&server->ticker, on_tick, 1000, 1000);
-    announce(&port, directory);
+    announce(port, directory);
     return true;
 }
 
 fw_server *fw_server_open(uv_loop_t *loop, const fw_server_options *options, fw_error *err) {
     fw_server *server = fw_alloc(sizeof *server);
     server->lock_fd = -1;
-    uv_tcp_init(loop, &server->listener);
     uv_timer_init(loop, &server->ticker);
     uv_async_init(loop, &server->changed, on_changed);
-    server->listener.data = server->ticker.data = server->changed.data = server;
-    server->open_handles = 3;
+    server->ticker.data = server->changed.data = server;
+    server->open_handles = 2;
     if (start(server, options, err))
         return server;
     fw_server_close(server);
@@ -199,7 +187,7 @@ void fw_server_close(fw_server *server) {
     if (!server || server->closing)
         return;
     server->closing = true;
-    uv_close((uv_handle_t *)&server->listener, on_handle_closed);
+    fw_port_close(&server->port);
     uv_close((uv_handle_t *)&server->ticker, on_handle_closed);
     for (size_t i = 0; i < server->arrivals.count; i++)
         fw_link_abort(server->arrivals.items[i]->link, "the server is stopping");

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -193,7 +192,7 @@ bool fw_sessions_remove(fw_sessions *sessions, uint64_t id, fw_error *err) {
                        fw_recording_id_show(id).text);
     /* The file goes first: on a full disk, the catalogue needs the room that it gives up. */
     char *path = fw_capture_path(sessions->directory, id);
-    bool ok = unlink(path) == 0 || errno == ENOENT ||
+    bool ok = fw_remove_file(path) || errno == ENOENT ||
               fw_fail(err, "cannot remove %s: %s", path, strerror(errno));
     free(path);
     if (ok && live)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "store/walk.h"
 
 enum { MAX_CHECKED_BYTES = 64 << 20 };
@@ -83,7 +84,7 @@ fw_capture *fw_capture_adopt(int fd, fw_error *err) {
 }
 
 fw_capture *fw_capture_open(const char *path, fw_error *err) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = fw_open_file(path, O_RDONLY | O_NONBLOCK);
     if (fd < 0)
         fw_error_set(err, "%s", strerror(errno));
     fw_capture *capture = fd < 0 ? NULL : fw_capture_adopt(fd, err);

@@ -2,8 +2,8 @@
 
 #include <sqlite3.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -71,7 +71,7 @@ static void remove_files(const char *path) {
     static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
     for (size_t i = 0; i < FW_COUNT(suffixes); i++) {
         char *name = fw_format("%s%s", path, suffixes[i]);
-        unlink(name);
+        fw_remove_file(name);
         free(name);
     }
 }

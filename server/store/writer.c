@@ -36,7 +36,7 @@ static bool write_bytes(fw_writer *writer, const void *bytes, size_t size, fw_er
         return true;
     }
     fw_error_set(err, "cannot write the capture: %s", strerror(errno));
-    if (ftruncate(file->fd, (off_t)file->size) != 0)
+    if (!fw_truncate_file(file->fd, file->size))
         fw_error_prefix(err, "part of a message is left at the file's end");
     return false;
 }
@@ -169,7 +169,7 @@ bool fw_writer_set_clock_offset(fw_writer *writer, uint64_t stream, int64_t offs
 
 bool fw_writer_sync(fw_writer *writer, fw_error *err) {
     if (writer->synced_bytes != writer->file.size && !writer->sync_errno && !writer->is_temporary &&
-        fdatasync(writer->file.fd) != 0)
+        !fw_sync_file(writer->file.fd))
         writer->sync_errno = errno;
     if (writer->sync_errno)
         return fw_fail(err, "cannot sync the capture: %s", strerror(writer->sync_errno));
@@ -205,7 +205,7 @@ static bool write_header(fw_writer *writer, const fw_file_header *given, fw_erro
 }
 
 static bool cut_to(fw_writer *writer, uint64_t size, fw_error *err) {
-    if (size != writer->file.size && ftruncate(writer->file.fd, (off_t)size) != 0)
+    if (size != writer->file.size && !fw_truncate_file(writer->file.fd, size))
         return fw_fail(err, "cannot cut the capture's tail: %s", strerror(errno));
     writer->file.size = size;
     return true;

@@ -1,13 +1,13 @@
 #include "formats/common/unpack.h"
 
 #define ZLIB_CONST
-#include <errno.h>
-#include <iconv.h>
 #include <limits.h>
 #include <lzma.h>
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
+
+#include "base/text.h"
 
 enum { XZ_MEMORY_BYTES = 160 << 20, GZIP_HEADER = 16, STEP_BYTES = 1 << 20 };
 
@@ -18,7 +18,9 @@ struct fw_unpacker {
         z_stream zlib;
         ZSTD_DCtx *zstd;
         lzma_stream xz;
-        iconv_t utf16;
+        struct {
+            bool has_mark, is_big_endian;
+        } utf16;
     };
 };
 
@@ -52,15 +54,9 @@ fw_unpacker *fw_unpacker_new(fw_packing packing) {
     self->is_between_streams = true;
     if (packing == FW_PACKED_ZSTD)
         self->zstd = ZSTD_createDCtx();
-    else if (packing == FW_PACKED_UTF16)
-        self->utf16 = iconv_open("UTF-8", "UTF-16");
-    else if (packing != FW_PACKED_XZ)
+    else if (packing != FW_PACKED_XZ && packing != FW_PACKED_UTF16)
         inflateInit2(&self->zlib, MAX_WBITS + (packing == FW_PACKED_GZIP ? GZIP_HEADER : 0));
     return self;
-}
-
-static bool has_converter(const fw_unpacker *self) {
-    return (intptr_t)self->utf16 != -1;
 }
 
 void fw_unpacker_free(fw_unpacker *unpacker) {
@@ -72,8 +68,6 @@ void fw_unpacker_free(fw_unpacker *unpacker) {
         lzma_end(&unpacker->xz);
     else if (unpacker->packing != FW_PACKED_UTF16)
         inflateEnd(&unpacker->zlib);
-    else if (has_converter(unpacker))
-        iconv_close(unpacker->utf16);
     free(unpacker);
 }
 
@@ -125,13 +119,41 @@ static fw_unpack_result step_xz(fw_unpacker *self, step *s) {
     return status == LZMA_OK || status == LZMA_BUF_ERROR ? FW_UNPACK_MORE : FW_UNPACK_DAMAGED;
 }
 
+static uint16_t peek_unit(const fw_unpacker *self, const uint8_t *at) {
+    return (uint16_t)(at[self->utf16.is_big_endian] | at[!self->utf16.is_big_endian] << 8);
+}
+
 static fw_unpack_result step_utf16(fw_unpacker *self, step *s) {
-    if (!has_converter(self))
-        return FW_UNPACK_DAMAGED;
-    char *in = (char *)s->in, *out = (char *)s->out;
-    if (iconv(self->utf16, &in, &s->in_bytes, &out, &s->out_bytes) != (size_t)-1)
-        return FW_UNPACK_END;
-    return errno == EILSEQ ? FW_UNPACK_DAMAGED : FW_UNPACK_MORE;
+    enum { HALF_MASK = 0xfc00, FIRST_HALF = 0xd800, SECOND_HALF = 0xdc00, MOST_BYTES_A_UNIT = 3 };
+    size_t pos = 0;
+    if (!self->utf16.has_mark && s->in_bytes >= 2) {
+        self->utf16.has_mark = true;
+        self->utf16.is_big_endian = *s->in == 0xfe;
+        pos = 2;
+    }
+    fw_buffer units = {0}, text = {0};
+    size_t end = FW_MIN(s->in_bytes, s->out_bytes / MOST_BYTES_A_UNIT * 2);
+    bool is_sound = true;
+    for (size_t size; pos + 2 <= end; pos += size) {
+        unsigned kind = peek_unit(self, s->in + pos) & HALF_MASK;
+        size = kind == FIRST_HALF ? 4 : 2;
+        if (pos + size > end)
+            break;
+        is_sound =
+            ((peek_unit(self, s->in + pos + size - 2) & HALF_MASK) == SECOND_HALF) == (size == 4);
+        if (!is_sound)
+            break;
+        for (size_t i = 0; i < size; i += 2)
+            fw_store_le(fw_buffer_room(&units, size) + i, peek_unit(self, s->in + pos + i), 2);
+        units.size += size;
+    }
+    fw_put_utf16(&text, fw_reader_of(units.data, units.size));
+    memcpy(s->out, fw_buffer_text(&text), text.size);
+    s->in_bytes -= pos;
+    s->out_bytes -= text.size;
+    fw_buffer_free(&units);
+    fw_buffer_free(&text);
+    return !is_sound ? FW_UNPACK_DAMAGED : s->in_bytes ? FW_UNPACK_MORE : FW_UNPACK_END;
 }
 
 fw_unpack_result fw_unpack(fw_unpacker *unpacker, fw_reader *in, fw_buffer *out, size_t room) {

@@ -23,33 +23,6 @@ fw_guid fw_read_guid(fw_reader *r) {
     return guid;
 }
 
-/* Half of a surrogate pair, which Windows allows in names, becomes U+FFFD. */
-static uint32_t read_code_point(fw_reader *units) {
-    uint32_t high = (uint32_t)fw_load_le(units->data + units->pos, 2);
-    units->pos += 2;
-    if (high >> 11 != 0xd800 >> 11)
-        return high;
-    uint32_t low =
-        fw_reader_left(units) < 2 ? 0 : (uint32_t)fw_load_le(units->data + units->pos, 2);
-    if (high >= 0xdc00 || low >> 10 != 0xdc00 >> 10)
-        return 0xfffd;
-    units->pos += 2;
-    return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
-}
-
-void fw_put_utf16(fw_buffer *out, fw_reader units) {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    uint8_t *next = fw_buffer_room(out, fw_reader_left(&units) / 2 * 3 + 1);
-    while (fw_reader_left(&units) >= 2) {
-        uint32_t point = read_code_point(&units);
-        int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-        *next++ = (uint8_t)(leads[more] | point >> 6 * more);
-        while (more--)
-            *next++ = (uint8_t)(0x80 | (point >> 6 * more & 0x3f));
-    }
-    out->size = (size_t)(next - out->data);
-}
-
 static fw_reader take_text(fw_reader *r, size_t size, size_t unit) {
     fw_reader text = fw_reader_of(r->data + r->pos, size);
     r->pos += FW_MIN(size + unit, fw_reader_left(r));

@@ -1,6 +1,7 @@
 /* What the parts of the decoder share. Each part is some providers' events. */
 #pragma once
 #include "base/buffer.h"
+#include "base/text.h"
 #include "formats/etw/decoder.h"
 
 typedef struct {
@@ -30,8 +31,6 @@ bool fw_etw_is_recorded(const fw_etw_context *context, uint32_t pid);
 /* In fields.c. */
 int64_t fw_etw_time(const fw_etw_clock *clock, int64_t ticks);
 fw_guid fw_read_guid(fw_reader *r);
-/* Appends UTF-16LE as UTF-8. */
-void fw_put_utf16(fw_buffer *out, fw_reader units);
 /* Each consumes text and the zero that ends it, or the rest, and gives the text alone. */
 fw_reader fw_read_wide_text(fw_reader *r);
 fw_reader fw_read_narrow_text(fw_reader *r);

@@ -109,7 +109,7 @@ bool fw_ftrace_on_atrace(fw_ftrace_decoder *decoder, const fw_ftrace_event *even
         return on_thread(&m, FW_EVENT_END);
     if (!*text || text[1] != '|' || !isdigit((unsigned char)text[2]))
         return false;
-    m.pid = (uint32_t)strtoul(text + 2, &m.rest, 10);
+    m.pid = (uint32_t)strtoull(text + 2, &m.rest, 10);
     if (*text == 'E' && (!*m.rest || *m.rest == '|'))
         return on_thread(&m, FW_EVENT_END);
     if (*m.rest++ != '|')

@@ -338,3 +338,7 @@ void fw_dat_free(fw_dat *dat) {
     fw_dat_clock_free(&dat->clock);
     free(dat->streams.items);
 }
+
+bool fw_dat_probe(fw_reader head) {
+    return fw_reader_starts_with(&head, FW_DAT_MAGIC, strlen(FW_DAT_MAGIC));
+}

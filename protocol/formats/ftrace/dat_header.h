@@ -54,3 +54,5 @@ void fw_dat_text(fw_dat_cursor *cursor, char *out, size_t capacity);
 /* Reads a packed size, an unpacked size and the bytes, and replaces `out`. If only the bytes are
  * at fault it gives false with the cursor sound. */
 bool fw_dat_unpack(const fw_dat *dat, fw_dat_cursor *cursor, fw_buffer *out);
+
+bool fw_dat_probe(fw_reader head);

@@ -61,8 +61,10 @@ static size_t count_flags(fw_ftrace_lines *lines, const char *at) {
     size_t size = strcspn(at, " \t:");
     if (at[size] != ':')
         return lines->flag_count = size;
-    const char *point = memrchr(at, '.', size);
-    size_t count = point ? (size_t)(point - at) : size, digits_end = count;
+    size_t after_point = size;
+    while (after_point && at[after_point - 1] != '.')
+        after_point--;
+    size_t count = after_point ? after_point - 1 : size, digits_end = count;
     while (count && is_digit(at[count - 1]))
         count--;
     size_t usual = lines->flag_count ? lines->flag_count : USUAL_FLAGS;
@@ -100,9 +102,11 @@ static const char *read_header(fw_ftrace_lines *lines, const char *at, fw_ftrace
 
 /* `<...>`, `<idle>` and `<1234>` stand for a name that the kernel did not have. */
 static void read_comm(const char *at, const char *end, char *comm) {
-    const char *colon = memmem(at, (size_t)(end - at), ": ", 2);
-    if (colon && end - at >= FW_COMM_BYTES) /* An instance's name comes first. */
-        at = skip_blanks(colon + 1);
+    if (end - at >= FW_COMM_BYTES) { /* An instance's name comes first. */
+        const char *colon = strstr(at, ": ");
+        if (colon && colon + 2 <= end)
+            at = skip_blanks(colon + 1);
+    }
     if (at < end && !(*at == '<' && end[-1] == '>'))
         memcpy(comm, at, FW_MIN((size_t)(end - at), FW_COMM_BYTES - 1));
 }

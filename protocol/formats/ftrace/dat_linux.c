@@ -281,8 +281,5 @@ static bool read_dat(fw_import *import, fw_error *err) {
     return ok;
 }
 
-static bool probe(fw_reader head) {
-    return fw_reader_starts_with(&head, FW_DAT_MAGIC, strlen(FW_DAT_MAGIC));
-}
-
-const fw_importer fw_trace_dat_importer = {"trace-cmd", "trace-cmd's trace.dat", probe, read_dat};
+const fw_importer fw_trace_dat_importer = {"trace-cmd", "trace-cmd's trace.dat", fw_dat_probe,
+                                           read_dat};
