@@ -119,7 +119,7 @@ void fw_row_count(fw_rows *rows, const char *key, uint64_t value) {
 void fw_row_double(fw_rows *rows, const char *key, double value) {
     if (rows->json)
         fw_json_double(rows->json, key, value);
-    else if (start_cell(rows, key) && isfinite(value))
+    else if (start_cell(rows, key) && __builtin_isfinite(value))
         fw_put_text(rows->out, fw_show_double(value).text);
 }
 
