@@ -23,11 +23,12 @@ set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
 include(GNUInstallDirs)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 FW_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wvla
-                    -Wno-missing-field-initializers
-                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
-if(FRAMEWAKE_WERROR)
-  add_compile_options(-Werror)
+if(MSVC)
+  add_compile_options(/W3 $<$<BOOL:${FRAMEWAKE_WERROR}>:/WX>)
+else()
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wvla
+                      -Wno-missing-field-initializers $<$<BOOL:${FRAMEWAKE_WERROR}>:-Werror>
+                      "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 endif()
 if(FRAMEWAKE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all

@@ -1,7 +1,8 @@
 fw_find_sources(sources *.c)
 add_library(framewake_sdk STATIC ${sources})
 add_library(framewake_sdk_shared SHARED ${sources})
-target_compile_definitions(framewake_sdk_shared PRIVATE FRAMEWAKE_BUILD_SHARED)
+target_compile_definitions(framewake_sdk_shared PRIVATE FRAMEWAKE_BUILD_SHARED
+                           INTERFACE $<$<PLATFORM_ID:Windows>:FRAMEWAKE_SHARED>)
 set_target_properties(framewake_sdk PROPERTIES OUTPUT_NAME framewake)
 set_target_properties(framewake_sdk_shared PROPERTIES OUTPUT_NAME framewake-shared SOVERSION 1)
 foreach(name sdk sdk_shared)
@@ -11,13 +12,20 @@ foreach(name sdk sdk_shared)
   target_include_directories(framewake_${name} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_options(framewake_${name} PUBLIC -pthread)
+  if(WIN32)
+    target_compile_definitions(framewake_${name} PRIVATE _CRT_SECURE_NO_WARNINGS)
+  else()
+    target_link_options(framewake_${name} PUBLIC -pthread)
+  endif()
 endforeach()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(framewake-config-version.cmake COMPATIBILITY AnyNewerVersion)
 # Paths are relative to the file itself, so that an installed tree can be moved.
 file(RELATIVE_PATH prefix_from_pkgconfig /prefix/${CMAKE_INSTALL_LIBDIR}/pkgconfig /prefix)
+if(NOT WIN32)
+  set(thread_flag -pthread)
+endif()
 configure_file(framewake.pc.in framewake.pc @ONLY)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/framewake)

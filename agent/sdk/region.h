@@ -5,11 +5,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "compiler.h"
+
 #define FW_REGION_NAME "framewake"
+/* On Windows: the mapping, by pid and slot, and the agent's mutex, by pid and `instance`. */
+#define FW_MAPPING_NAME FW_REGION_NAME "-%lu-%lu"
+#define FW_MUTEX_NAME FW_REGION_NAME "-%lu-%llx-agent"
 #define FW_REGION_MAGIC UINT64_C(0x6e6f696765725746) /* "FWregion" */
 
 enum {
     FW_REGION_VERSION = 1,
+    FW_REGIONS = 64, /* In one process at once. */
     FW_RINGS = 2048,
     FW_CHUNK_WORDS = 1024,
     FW_CHUNK_BYTES = 8 * FW_CHUNK_WORDS,
@@ -102,9 +108,11 @@ typedef struct {
     uint32_t counter;     /* The fw_clock_kind that it can read besides the monotonic clock. */
     uint32_t whole_epoch; /* The epoch that has seen all of its events, if any has. */
     uint32_t unloaded;
-    uint8_t unused_1[36];
+    uint32_t pid;      /* On Windows alone, as is the next. */
+    uint64_t instance; /* Tells it from the regions that had its name before. */
+    uint8_t unused_1[24];
 
-    /* Set by the agent; `gate` last. It holds a lock on the first byte while it is attached. */
+    /* Set by the agent; `gate` last. It holds a lock while it is attached. */
     uint32_t gate; /* The epoch being recorded, or 0. */
     uint32_t last_epoch;
     uint32_t clock, lossless;
@@ -182,30 +190,3 @@ typedef enum {
     FW_OP_GPU_LOST,    /* queue, count, reason */
     FW_OP_GPU_PRESENT, /* the header's lost_marks */
 } fw_op;
-
-#define FW_LOAD(place, order) __atomic_load_n(&(place), __ATOMIC_##order)
-#define FW_STORE(place, value, order) __atomic_store_n(&(place), value, __ATOMIC_##order)
-#define FW_ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_ACQ_REL)
-/* On failure `expected` becomes what was there. */
-#define FW_SWAP_IF(place, expected, value)                                                         \
-    __atomic_compare_exchange_n(&(place), &(expected), value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
-#define FW_FENCE(order) __atomic_thread_fence(__ATOMIC_##order)
-
-#if defined(__x86_64__) || defined(__i386__)
-#define FW_COUNTER_KIND FW_CLOCK_X86_TSC
-static inline uint64_t fw_read_counter(void) {
-    return __builtin_ia32_rdtsc();
-}
-#elif defined(__aarch64__)
-#define FW_COUNTER_KIND FW_CLOCK_ARM_CNTVCT
-static inline uint64_t fw_read_counter(void) {
-    uint64_t ticks;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-    return ticks;
-}
-#else
-#define FW_COUNTER_KIND FW_CLOCK_MONOTONIC
-static inline uint64_t fw_read_counter(void) {
-    return 0;
-}
-#endif

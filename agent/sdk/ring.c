@@ -12,7 +12,7 @@ enum {
 };
 
 fw_ring fw_sdk_no_ring;
-_Thread_local fw_ring *fw_sdk_ring = &fw_sdk_no_ring;
+FW_RING_OF_THREAD = &fw_sdk_no_ring;
 
 uint32_t fw_sdk_epoch(void) {
     uint32_t gate = FW_LOAD(*FW_LOAD(fw_gate_, ACQUIRE), ACQUIRE);
@@ -218,8 +218,11 @@ bool fw_sdk_write(const fw_record *record) {
                record->class <= FW_CLASS_BEGIN || record->class == FW_CLASS_MARK);
         return false;
     }
-    if (ring->epoch != epoch)
+    if (ring->epoch != epoch) {
+        if (!fw_sdk_commit_chunks(region))
+            return false;
         start_epoch(ring, epoch);
+    }
     bool written = write_to(region, ring, record);
     bool plain = (ring->state & ~(uint32_t)FW_RING_IN_FIBER) == FW_RING_ANNOUNCED &&
                  region->header.clock != FW_CLOCK_MONOTONIC;

@@ -3,18 +3,12 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "framewake_gpu.h"
 #include "region.h"
 
-/* The library is built with hidden symbols; only the shared one exports the public headers'. */
-#ifdef FRAMEWAKE_BUILD_SHARED
-#pragma GCC visibility push(default)
-#include "framewake_gpu.h"
-#pragma GCC visibility pop
-#else
-#include "framewake_gpu.h"
-#endif
-
+#ifndef _WIN32
 #pragma GCC visibility push(hidden)
+#endif
 
 /* What the gate reads before set-up. No epoch has this number. */
 #define FW_GATE_UNSET UINT32_MAX
@@ -24,12 +18,14 @@ extern uint64_t *fw_sdk_chunks;
 /* Sets up on the first call. NULL if that failed. */
 fw_region *fw_sdk_region(void);
 
-/* platform_linux.c. Nothing here changes errno. */
+/* platform_linux.c and platform_windows.c. Nothing here changes errno, or the last error. */
 fw_region *fw_sdk_map(size_t size);
+/* Before a thread first writes to a chunk. False if there is no memory for them. */
+bool fw_sdk_commit_chunks(fw_region *region);
 /* In a forked child: lets go of all but the descriptions, which its call sites still refer to. */
 void fw_sdk_disown(fw_region *region, size_t size);
 void fw_sdk_unmap_disowned(fw_region *region);
-/* Gives the memory back but leaves the addresses valid, for any thread still on its way out. */
+/* Gives the memory back, without harm to any thread that is still on its way out. */
 void fw_sdk_abandon(fw_region *region, size_t size);
 void fw_sdk_wait_for_agent(const fw_region *region);
 /* If the agent has died, closes the gate and frees the chunks' memory. */
@@ -38,7 +34,7 @@ void fw_sdk_sleep_us(long microseconds);
 uint32_t fw_sdk_tid(void);
 void fw_sdk_system_thread_name(char name[FW_SHORT_NAME_BYTES]);
 
-/* hooks.c */
+/* hooks_linux.c and hooks_windows.c */
 void fw_sdk_install_hooks(void);
 void fw_sdk_watch_thread_exit(void);
 /* What the hooks call. */
@@ -59,7 +55,29 @@ extern uint64_t fw_sdk_stamp;
 void fw_sdk_init_meta(fw_region *region, const fw_region *parent);
 
 /* ring.c */
-extern _Thread_local fw_ring *fw_sdk_ring __attribute__((tls_model("initial-exec")));
+#if defined(_WIN32) && defined(__GNUC__) && !defined(__clang__)
+/* GCC only emulates thread-local storage here, slowly and in a library that would have to be
+ * shipped. So this finds the thread's copy of the module's .tls section as other compilers do. */
+extern fw_ring *fw_sdk_first_ring;
+extern unsigned long _tls_index;
+extern char _tls_start;
+
+static inline fw_ring **fw_sdk_ring_place(void) {
+    char **copies;
+#ifdef _WIN64
+    __asm__ volatile("movq %%gs:0x58, %0" : "=r"(copies));
+#else
+    __asm__ volatile("movl %%fs:0x2c, %0" : "=r"(copies));
+#endif
+    uintptr_t offset = (uintptr_t)&fw_sdk_first_ring - (uintptr_t)&_tls_start;
+    return (fw_ring **)(copies[_tls_index] + offset);
+}
+#define fw_sdk_ring (*fw_sdk_ring_place())
+#define FW_RING_OF_THREAD __attribute__((section(".tls$FW"))) fw_ring *fw_sdk_first_ring
+#else
+#define FW_RING_OF_THREAD FW_THREAD_LOCAL fw_ring *fw_sdk_ring
+extern FW_RING_OF_THREAD;
+#endif
 /* A thread's ring until it has its own: never on the fast path. */
 extern fw_ring fw_sdk_no_ring;
 
@@ -98,7 +116,9 @@ fw_ring *fw_sdk_own_ring(fw_region *region);
 uint32_t fw_sdk_take_chunk(fw_region *region, fw_pool_kind kind);
 bool fw_sdk_has_chunk(fw_region *region);
 
+#ifndef _WIN32
 #pragma GCC visibility pop
+#endif
 
 /* 0 if the site has none from this copy. */
 static inline uint32_t fw_sdk_known_token(const fw_call_site_ *site) {

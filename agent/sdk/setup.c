@@ -66,10 +66,12 @@ static void set_up(void) {
         if (!parent_region)
             FW_STORE(region->header.whole_epoch, FW_LOAD(region->header.gate, ACQUIRE), RELEASE);
     }
+#ifndef _WIN32
     if (parent_region && region) {
         fw_sdk_unmap_disowned(parent_region);
         parent_region = NULL;
     }
+#endif
     FW_STORE(fw_gate_, region ? &region->header.gate : &gate_closed, RELEASE);
 }
 
@@ -89,6 +91,7 @@ fw_region *fw_sdk_region(void) {
     return region;
 }
 
+#ifndef _WIN32
 void fw_sdk_after_fork(void) {
     if (region) {
         memcpy(forking_thread_name, fw_sdk_ring->name, sizeof forking_thread_name);
@@ -103,6 +106,7 @@ void fw_sdk_after_fork(void) {
     fw_sdk_ring = &fw_sdk_no_ring;
     fw_gate_ = &gate_unset;
 }
+#endif
 
 void fw_sdk_unload(void) {
     if (FW_LOAD(progress, ACQUIRE) != DONE || !region)

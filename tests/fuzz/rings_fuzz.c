@@ -64,7 +64,7 @@ static void detach(world *w) {
 }
 
 static void attach(world *w) {
-    fw_mapping mapping = {.fd = -1};
+    fw_mapping mapping = {.lock = FW_NO_LOCK};
     fw_error err;
     if (fw_mapping_adopt(&mapping, w->region, REGION_BYTES, &err) == FW_MAPPED)
         w->reader = fw_region_reader_new(&w->game, &mapping, &w->clock);

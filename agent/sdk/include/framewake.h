@@ -19,7 +19,8 @@
  * BUILD   cc game.c $(pkg-config --cflags --libs framewake), or in CMake find_package(framewake)
  *         and link framewake::sdk. That is a static library, fit for executables and shared
  *         libraries alike: any number of copies in a process are recorded together.
- *         framewake::sdk_shared (-lframewake-shared) is the same as one shared library.
+ *         framewake::sdk_shared (-lframewake-shared) is the same as one shared library; on
+ *         Windows it needs FRAMEWAKE_SHARED defined, which CMake does.
  *         -DFRAMEWAKE_DISABLE compiles every macro to nothing, and needs no library.
  *
  * RECORD  framewake record -- ./game, or framewake record --name game while it runs.
@@ -27,7 +28,7 @@
  * COST    There is no set-up call. Until an agent attaches, a macro tests one flag and does not
  *         evaluate its arguments. While one records, a zone reads the cycle counter twice and
  *         stores 16 bytes in shared memory. The SDK starts no thread, opens no socket and needs
- *         only libc, so it can stay in a release build.
+ *         only libc (and kernel32 on Windows), so it can stay in a release build.
  *
  * LOSS    If the agent falls behind and the buffer fills, whole zones are dropped, counted, and
  *         shown as a gap. The game waits only if it is recorded with --lossless. The buffer is
@@ -121,7 +122,7 @@
  *
  *     fw_description_id fw_describe(const char *name, const char *file, int line, uint32_t color);
  *     fw_track_id fw_track(const char *name);
- *     int64_t fw_now(void);        nanoseconds of CLOCK_MONOTONIC
+ *     int64_t fw_now(void);        nanoseconds of CLOCK_MONOTONIC, or QueryPerformanceCounter
  */
 typedef uint32_t fw_description_id;
 typedef uint32_t fw_track_id;
@@ -144,34 +145,44 @@ extern "C" {
 #define FW_AS_(type, value) (type)(value)
 #endif
 
+#if defined(_WIN32) && defined(FRAMEWAKE_BUILD_SHARED)
+#define FW_API_ __declspec(dllexport)
+#elif defined(_WIN32) && defined(FRAMEWAKE_SHARED)
+#define FW_API_ __declspec(dllimport)
+#elif defined(FRAMEWAKE_BUILD_SHARED)
+#define FW_API_ __attribute__((visibility("default")))
+#else
+#define FW_API_
+#endif
+
 typedef struct {
     const char *name, *file, *category;
     uint32_t line;
     uint64_t token;
 } fw_call_site_;
 
-extern const uint32_t *fw_gate_;
+FW_API_ extern const uint32_t *fw_gate_;
 
-int fw_active_(void);
-void fw_thread_(const char *name);
-void fw_frame_(fw_call_site_ *set);
-uint32_t fw_begin_(fw_call_site_ *site, uint32_t gate);
-void fw_end_(uint32_t gate);
-void fw_begin_dynamic_(fw_call_site_ *site, const char *text);
-void fw_begin_described_(fw_description_id description);
-void fw_tag_int_(fw_call_site_ *key, int64_t value);
-void fw_tag_float_(fw_call_site_ *key, double value);
-void fw_tag_string_(fw_call_site_ *key, const char *text);
-void fw_tag_vec3_(fw_call_site_ *key, float x, float y, float z);
-void fw_counter_(fw_call_site_ *name, double value);
-void fw_message_(const char *text);
-void fw_meta_(const char *key, const char *text);
-void fw_attach_(const char *name, const void *data, size_t size);
-void fw_fiber_enter_(uint64_t id, const char *name);
-void fw_fiber_leave_(void);
-void fw_async_begin_(fw_call_site_ *site, uint64_t id);
-void fw_async_end_(uint64_t id);
-void fw_span_at_(fw_track_id track, fw_description_id description, int64_t begin, int64_t end);
+FW_API_ int fw_active_(void);
+FW_API_ void fw_thread_(const char *name);
+FW_API_ void fw_frame_(fw_call_site_ *set);
+FW_API_ uint32_t fw_begin_(fw_call_site_ *site, uint32_t gate);
+FW_API_ void fw_end_(uint32_t gate);
+FW_API_ void fw_begin_dynamic_(fw_call_site_ *site, const char *text);
+FW_API_ void fw_begin_described_(fw_description_id description);
+FW_API_ void fw_tag_int_(fw_call_site_ *key, int64_t value);
+FW_API_ void fw_tag_float_(fw_call_site_ *key, double value);
+FW_API_ void fw_tag_string_(fw_call_site_ *key, const char *text);
+FW_API_ void fw_tag_vec3_(fw_call_site_ *key, float x, float y, float z);
+FW_API_ void fw_counter_(fw_call_site_ *name, double value);
+FW_API_ void fw_message_(const char *text);
+FW_API_ void fw_meta_(const char *key, const char *text);
+FW_API_ void fw_attach_(const char *name, const void *data, size_t size);
+FW_API_ void fw_fiber_enter_(uint64_t id, const char *name);
+FW_API_ void fw_fiber_leave_(void);
+FW_API_ void fw_async_begin_(fw_call_site_ *site, uint64_t id);
+FW_API_ void fw_async_end_(uint64_t id);
+FW_API_ void fw_span_at_(fw_track_id track, fw_description_id description, int64_t begin, int64_t end);
 
 #ifdef FRAMEWAKE_DISABLE
 
@@ -207,9 +218,9 @@ static inline int64_t fw_now(void) {
 
 #else
 
-fw_description_id fw_describe(const char *name, const char *file, int line, uint32_t color);
-fw_track_id fw_track(const char *name);
-int64_t fw_now(void);
+FW_API_ fw_description_id fw_describe(const char *name, const char *file, int line, uint32_t color);
+FW_API_ fw_track_id fw_track(const char *name);
+FW_API_ int64_t fw_now(void);
 
 /* Zero while idle. Before the first use it is not zero, which is how the SDK gets to set up. */
 #if defined(__GNUC__)
@@ -283,6 +294,9 @@ class fw_scope_guard_ {
 };
 }
 #define FW_SCOPE_(scope, site) fw_scope_guard_ scope(site)
+#elif defined(_MSC_VER) && !defined(__clang__)
+#define FW_SCOPE_(scope, site)                                                                     \
+    _Static_assert(0, "MSVC has scoped zones only in C++: use FW_BEGIN and FW_END")
 #else
 #define FW_SCOPE_(scope, site)                                                                     \
     __attribute__((cleanup(fw_scope_end_), unused)) const uint32_t scope = fw_scope_begin_(site)

@@ -32,15 +32,15 @@ typedef fw_gl_function (*fw_gl_loader)(const char *name);
 /* `name` is the track's. `max_zones` is how many may await their results: 0 means 4,096, and the
  * most is 65,536. Zones past it are counted as lost. The result is NULL, which the functions below
  * accept, if the context has no timestamps; the capture then says so. */
-fw_gl *fw_gl_create(const char *name, fw_gl_loader load, unsigned max_zones);
+FW_API_ fw_gl *fw_gl_create(const char *name, fw_gl_loader load, unsigned max_zones);
 /* Zones nest, 64 deep, and each is linked to the CPU zone in which it begins. The name is copied,
  * up to 127 bytes. */
-void fw_gl_begin(fw_gl *gl, const char *name);
-void fw_gl_end(fw_gl *gl);
+FW_API_ void fw_gl_begin(fw_gl *gl, const char *name);
+FW_API_ void fw_gl_end(fw_gl *gl);
 /* Hands in the results that are ready. Call it once a frame, after the swap. */
-void fw_gl_collect(fw_gl *gl);
+FW_API_ void fw_gl_collect(fw_gl *gl);
 /* Results that are not ready are counted as lost: to keep them, call glFinish() first. */
-void fw_gl_destroy(fw_gl *gl);
+FW_API_ void fw_gl_destroy(fw_gl *gl);
 
 #else
 

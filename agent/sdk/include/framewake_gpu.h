@@ -63,35 +63,35 @@ typedef struct {
 
 /* A new queue, which gets a track of its own. Its counter wraps after `valid_bits` bits, up to 64.
  * It may be made and renamed before an agent attaches, and lasts as long as the process. */
-fw_gpu_queue_id fw_gpu_queue(const char *name, double ns_per_tick, unsigned valid_bits);
-void fw_gpu_rename(fw_gpu_queue_id queue, const char *name);
+FW_API_ fw_gpu_queue_id fw_gpu_queue(const char *name, double ns_per_tick, unsigned valid_bits);
+FW_API_ void fw_gpu_rename(fw_gpu_queue_id queue, const char *name);
 
 /* 0 while idle, and otherwise different for each recording: calibrate again when it changes. */
-uint32_t fw_gpu_recording(void);
+FW_API_ uint32_t fw_gpu_recording(void);
 
 /* Says that the queue's counter read `ticks` at `cpu_ns` of fw_now(). Call it before a recording's
  * first spans, and then about once a second or more often, since the clocks drift apart. Set
  * `is_estimate` if the two were not read together; the capture then says so. */
-void fw_gpu_calibrate(fw_gpu_queue_id queue, uint64_t ticks, int64_t cpu_ns, int is_estimate);
+FW_API_ void fw_gpu_calibrate(fw_gpu_queue_id queue, uint64_t ticks, int64_t cpu_ns, int is_estimate);
 
 /* Marks this thread's innermost open zone as asking for GPU work. Call it just before the API's
  * own call, and keep the result for fw_gpu_spans(). All zeroes while idle. */
-fw_gpu_call fw_gpu_mark(void);
+FW_API_ fw_gpu_call fw_gpu_mark(void);
 
 /* The spans of one submit: from any thread, late, and in any order of submits. `submit` may be all
  * zeroes. No span is shown as starting before its submit, or as lying outside its parent. */
-void fw_gpu_spans(fw_gpu_queue_id queue, fw_gpu_call submit, const fw_gpu_span *spans,
+FW_API_ void fw_gpu_spans(fw_gpu_queue_id queue, fw_gpu_call submit, const fw_gpu_span *spans,
                   size_t count);
 
 /* Counts spans that you could not measure, which are shown as a gap on the queue's track. */
-void fw_gpu_lost(fw_gpu_queue_id queue, uint64_t count, const char *reason);
+FW_API_ void fw_gpu_lost(fw_gpu_queue_id queue, uint64_t count, const char *reason);
 
 /* A warning, such as "queue Copy has no timestamps", for this recording and every later one. It
  * may be given before an agent attaches. The first 64 distinct texts are kept. */
-void fw_gpu_note(const char *text);
+FW_API_ void fw_gpu_note(const char *text);
 
 /* Marks a frame of the set "Presents", which is the main one unless the game uses FW_FRAME(). */
-void fw_gpu_present(void);
+FW_API_ void fw_gpu_present(void);
 
 #else
 

@@ -1,9 +1,9 @@
 #include "sources/rings/clock.h"
 
-#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/buffer.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "sdk/region.h"
@@ -14,23 +14,11 @@
 
 const fw_tick_clock fw_host_tick_clock = {.ns_per_tick = ONE_NS_PER_TICK};
 
-static bool file_has(const char *path, const char *word) {
-    fw_buffer text = {0};
-    bool found = fw_read_file(AT_FDCWD, path, 8192, &text) && strstr(fw_buffer_text(&text), word);
-    fw_buffer_free(&text);
-    return found;
-}
-
 bool fw_counter_is_steady(void) {
     const char *wanted = getenv("FRAMEWAKE_CLOCK");
     if (FW_COUNTER_KIND == FW_CLOCK_MONOTONIC || (wanted && strcmp(wanted, "monotonic") == 0))
         return false;
-    /* A virtual machine may prefer its host's clock; the kernel lists the TSC until it fails. */
-    return FW_COUNTER_KIND == FW_CLOCK_ARM_CNTVCT ||
-           (file_has("/sys/devices/system/clocksource/clocksource0/available_clocksource",
-                     "tsc ") &&
-            file_has("/proc/cpuinfo", " constant_tsc") &&
-            file_has("/proc/cpuinfo", " nonstop_tsc"));
+    return fw_system_trusts_counter();
 }
 
 fw_clock_reading fw_clock_read(void) {

@@ -18,9 +18,11 @@ typedef struct {
 /* For ticks that are the host's nanoseconds already. */
 extern const fw_tick_clock fw_host_tick_clock;
 
-/* Whether the counter runs at one rate and agrees between CPUs. The kernel has checked, so this is
- * whether it uses the counter itself. FRAMEWAKE_CLOCK=monotonic makes it false. */
+/* Whether the counter runs at one rate and agrees between CPUs. FRAMEWAKE_CLOCK=monotonic makes it
+ * false. */
 bool fw_counter_is_steady(void);
+/* The system has checked the same, to choose its own clock. */
+bool fw_system_trusts_counter(void);
 fw_clock_reading fw_clock_read(void);
 /* A reading that does not move forward at a believable rate keeps the old rate. */
 void fw_tick_clock_update(fw_tick_clock *clock, fw_clock_reading reading);

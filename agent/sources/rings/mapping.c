@@ -1,22 +1,12 @@
 #include "sources/rings/mapping.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "sources/rings/regions.h"
 #include "system/process.h"
 
-#define BYTES_WITH(chunks) (FW_CHUNKS_OFFSET + (size_t)(chunks)*FW_CHUNK_BYTES)
-enum { MAX_CHUNKS = FW_FIRST_POOLED_CHUNK + FW_MAX_POOLED_CHUNKS, PUSH_TRIES = 1000 };
-
-static fw_map_result refuse(fw_error *err, const char *why) {
-    fw_error_set(err, "%s", why);
-    return FW_MAP_REFUSED;
-}
+enum { PUSH_TRIES = 1000 };
 
 fw_map_result fw_mapping_adopt(fw_mapping *mapping, void *memory, size_t bytes, fw_error *err) {
     fw_region_header *header = memory;
@@ -34,13 +24,15 @@ fw_map_result fw_mapping_adopt(fw_mapping *mapping, void *memory, size_t bytes, 
     mapping->chunks = FW_LOAD(header->chunks, RELAXED);
     mapping->reserve_start = FW_LOAD(header->pools[FW_POOL_ORDINARY].end, RELAXED);
     if (magic != FW_REGION_MAGIC || mapping->chunks <= FW_FIRST_POOLED_CHUNK ||
-        mapping->chunks > MAX_CHUNKS || BYTES_WITH(mapping->chunks) > bytes)
-        return refuse(err, "its SDK's shared memory is damaged");
+        mapping->chunks > FW_MAX_CHUNKS || FW_REGION_BYTES(mapping->chunks) > bytes) {
+        fw_error_set(err, "its SDK's shared memory is damaged");
+        return FW_MAP_REFUSED;
+    }
     mapping->words = (const uint64_t *)memory + FW_CHUNKS_OFFSET / 8;
     return FW_MAPPED;
 }
 
-static fw_map_result name_other_recorder(const fw_mapping *mapping, fw_error *err) {
+fw_map_result fw_mapping_name_recorder(const fw_mapping *mapping, fw_error *err) {
     uint32_t pid = FW_LOAD(mapping->shared->header.recorder_pid, RELAXED);
     fw_process_status other;
     char name[FW_THREAD_NAME_BYTES] = "another recorder";
@@ -49,41 +41,6 @@ static fw_map_result name_other_recorder(const fw_mapping *mapping, fw_error *er
     fw_error_set(err, "it is already being recorded by %s (pid %u): stop that recording first",
                  name, pid);
     return FW_MAP_REFUSED;
-}
-
-static fw_map_result map_and_lock(fw_mapping *mapping, fw_error *err) {
-    /* Without these seals the game could shrink the file under us, and we would die of SIGBUS. */
-    int seals = fcntl(mapping->fd, F_GET_SEALS), needed = F_SEAL_SHRINK | F_SEAL_SEAL;
-    struct stat status;
-    if (seals < 0 || (seals & needed) != needed || fstat(mapping->fd, &status) != 0)
-        return FW_MAP_NOT_READY;
-    mapping->inode = status.st_ino;
-    size_t bytes = (size_t)status.st_size;
-    if (bytes < sizeof(fw_region_header))
-        return refuse(err, "its SDK's shared memory is too small");
-    bytes = FW_MIN(bytes, BYTES_WITH(MAX_CHUNKS));
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, mapping->fd, 0);
-    if (memory == MAP_FAILED) {
-        fw_error_set(err, "cannot map its SDK's shared memory: %s", strerror(errno));
-        return FW_MAP_REFUSED;
-    }
-    fw_map_result result = fw_mapping_adopt(mapping, memory, bytes, err);
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-    if (result == FW_MAPPED && fcntl(mapping->fd, F_OFD_SETLK, &lock) != 0)
-        return name_other_recorder(mapping, err);
-    return result;
-}
-
-fw_map_result fw_mapping_open(fw_mapping *mapping, uint32_t pid, uint32_t fd, fw_error *err) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/fd/%u", pid, fd);
-    *mapping = (fw_mapping){.fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
-    if (mapping->fd < 0)
-        return errno == EACCES || errno == EPERM ? FW_MAP_DENIED : FW_MAP_NOT_READY;
-    fw_map_result result = map_and_lock(mapping, err);
-    if (result != FW_MAPPED)
-        fw_mapping_close(mapping);
-    return result;
 }
 
 uint32_t fw_mapping_rings(const fw_mapping *mapping) {
@@ -179,15 +136,9 @@ void fw_mapping_close(fw_mapping *mapping) {
         fw_mapping_close_gate(mapping);
         skip_all(mapping);
     }
-    if (mapping->fd < 0)
-        return;
-    if (mapping->epoch)
-        fallocate(mapping->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, FW_CHUNKS_OFFSET,
-                  (off_t)mapping->chunks * FW_CHUNK_BYTES);
-    if (mapping->shared)
-        munmap(mapping->shared, mapping->bytes);
-    close(mapping->fd);
-    *mapping = (fw_mapping){.fd = -1};
+    if (mapping->lock != FW_NO_LOCK)
+        fw_region_release(mapping);
+    *mapping = (fw_mapping){.lock = FW_NO_LOCK};
 }
 
 bool fw_mapping_describe(const fw_mapping *mapping, uint64_t token, fw_site_copy *site) {
@@ -209,4 +160,11 @@ bool fw_mapping_describe(const fw_mapping *mapping, uint64_t token, fw_site_copy
     }
     site->def = (fw_description_def){0, parts[0], parts[1], parts[2], entry.line, entry.color};
     return true;
+}
+
+bool fw_process_has_sdk(uint32_t pid) {
+    fw_found_regions found = {0};
+    bool has = fw_find_regions(pid, &found) && found.count;
+    free(found.items);
+    return has;
 }

@@ -5,9 +5,12 @@
 #include "model/definitions.h"
 #include "sdk/region.h"
 
+#define FW_REGION_BYTES(chunks) (FW_CHUNKS_OFFSET + (size_t)(chunks)*FW_CHUNK_BYTES)
+enum { FW_MAX_CHUNKS = FW_FIRST_POOLED_CHUNK + FW_MAX_POOLED_CHUNKS, FW_NO_LOCK = -1 };
+
 typedef struct {
-    int fd; /* -1 for memory that is not mapped here. */
-    uint64_t inode;
+    intptr_t lock; /* A descriptor or a handle; FW_NO_LOCK for memory that is not mapped here. */
+    uint64_t identity;
     fw_region *shared;
     const uint64_t *words; /* Of the chunks. */
     size_t bytes;
@@ -23,10 +26,10 @@ typedef enum {
     FW_MAP_REFUSED, /* `err` says why. */
 } fw_map_result;
 
-/* Maps and locks the region behind a game's descriptor. */
-fw_map_result fw_mapping_open(fw_mapping *mapping, uint32_t pid, uint32_t fd, fw_error *err);
-/* Checks the header of `bytes` of memory, and fills in all but `fd`. */
+/* Checks the header of `bytes` of memory, and fills in all but `lock` and `identity`. */
 fw_map_result fw_mapping_adopt(fw_mapping *mapping, void *memory, size_t bytes, fw_error *err);
+/* The refusal for a region whose lock is taken. */
+fw_map_result fw_mapping_name_recorder(const fw_mapping *mapping, fw_error *err);
 /* Throws away what earlier epochs left, and opens the gate. */
 void fw_mapping_begin_epoch(fw_mapping *mapping, fw_clock_kind clock, uint64_t ticks_per_ms,
                             bool lossless);

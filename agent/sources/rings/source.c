@@ -2,22 +2,17 @@
 #include "sources/source.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "base/system.h"
 #include "base/units.h"
 #include "sources/rings/reader.h"
+#include "sources/rings/regions.h"
 #include "system/process.h"
-
-enum { MAX_REGIONS = 64 };
 
 typedef struct {
     fw_game game;
     FW_ARRAY(fw_region_reader *) regions;
-    fw_map seen_inodes;
+    fw_map seen;
     bool denied;
 } process_rings;
 
@@ -26,7 +21,7 @@ typedef struct {
     fw_tick_clock counter;
     bool counter_is_steady;
     fw_map by_pid;
-    fw_id_list fds;
+    fw_found_regions found;
 } rings_source;
 
 static void *open_source(fw_scene *scene) {
@@ -79,17 +74,12 @@ static int64_t read_clocks(rings_source *source) {
 
 /* After exec() a thread is still there, but the zones that it had open are not. */
 static void close_earlier_program(rings_source *source, process_rings *process) {
-    fw_buffer maps = {0};
-    if (process->regions.count && fw_proc_read(process->game.target->pid, "maps", &maps)) {
-        for (size_t i = 0; i < process->regions.count; i++) {
-            fw_region_reader *reader = process->regions.items[i];
-            char inode[32];
-            snprintf(inode, sizeof inode, " %" PRIu64 " ", reader->mapping.inode);
-            reader->unmapped = !strstr(fw_buffer_text(&maps), inode);
-        }
-        poll_process(process, read_clocks(source));
+    for (size_t i = 0; i < process->regions.count; i++) {
+        fw_region_reader *reader = process->regions.items[i];
+        reader->unmapped = fw_region_was_replaced(&reader->mapping, process->game.target->pid);
     }
-    fw_buffer_free(&maps);
+    if (process->regions.count)
+        poll_process(process, read_clocks(source));
 }
 
 static void deny(rings_source *source, process_rings *process) {
@@ -99,30 +89,27 @@ static void deny(rings_source *source, process_rings *process) {
 }
 
 /* In any process: one that is spawning a program has its parent's descriptors for a moment. */
-static bool was_seen(const rings_source *source, uint64_t inode) {
+static bool was_seen(const rings_source *source, uint64_t identity) {
     FW_MAP_EACH(slot, &source->by_pid) {
-        if (fw_map_number(&((process_rings *)slot->pointer)->seen_inodes, inode))
+        if (fw_map_number(&((process_rings *)slot->pointer)->seen, identity))
             return true;
     }
     return false;
 }
 
-static bool attach(rings_source *source, process_rings *process, uint32_t fd, fw_error *err) {
+static bool attach(rings_source *source, process_rings *process, fw_found_region region, fw_error *err) {
     uint32_t pid = process->game.target->pid;
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/fd/%u", pid, fd);
-    struct stat status;
-    if (stat(path, &status) != 0 || was_seen(source, status.st_ino))
+    if (was_seen(source, region.identity))
         return true;
     close_earlier_program(source, process);
     fw_mapping mapping;
     fw_map_result result = FW_MAP_REFUSED;
-    if (process->regions.count < MAX_REGIONS)
-        result = fw_mapping_open(&mapping, pid, fd, err);
+    if (process->regions.count < FW_REGIONS)
+        result = fw_region_open(&mapping, pid, region, err);
     else
-        fw_error_set(err, "it has more than %d copies of the SDK", MAX_REGIONS);
+        fw_error_set(err, "it has more than %d copies of the SDK", FW_REGIONS);
     if (result != FW_MAP_NOT_READY)
-        fw_map_set_number(&process->seen_inodes, status.st_ino, 1);
+        fw_map_set_number(&process->seen, region.identity, 1);
     if (result == FW_MAP_DENIED)
         deny(source, process);
     process->game.target->is_game |= result == FW_MAPPED;
@@ -136,15 +123,15 @@ static bool attach(rings_source *source, process_rings *process, uint32_t fd, fw
 
 static bool find_regions(rings_source *source, process_rings *process, fw_error *err) {
     uint32_t pid = process->game.target->pid;
-    if (!fw_list_regions(pid, &source->fds)) {
+    if (!fw_find_regions(pid, &source->found)) {
         /* A process that is exiting, or between two programs, shuts us out too, and for nothing. */
         if (errno == EACCES && !process->game.target->is_new && !process->regions.count)
             deny(source, process);
         return true;
     }
     bool ok = true;
-    for (size_t i = 0; ok && i < source->fds.count; i++)
-        ok = attach(source, process, source->fds.items[i], err);
+    for (size_t i = 0; ok && i < source->found.count; i++)
+        ok = attach(source, process, source->found.items[i], err);
     return ok;
 }
 
@@ -194,7 +181,7 @@ static void remove_target(void *context, const fw_target *target, int64_t time_n
         fw_region_reader_close(process->regions.items[i], time_ns);
     fw_game_close(&process->game, time_ns);
     fw_map_remove(&source->by_pid, target->pid);
-    fw_map_free(&process->seen_inodes);
+    fw_map_free(&process->seen);
     free(process->regions.items);
     free(process);
 }
@@ -202,7 +189,7 @@ static void remove_target(void *context, const fw_target *target, int64_t time_n
 static void close_source(void *context) {
     rings_source *source = context;
     fw_map_free(&source->by_pid);
-    free(source->fds.items);
+    free(source->found.items);
     free(source);
 }
 
