@@ -1,1 +1,2 @@
 # What the tests run under Wine.
+add_subdirectory(games)
