@@ -63,12 +63,6 @@ fw_region *fw_sdk_map(size_t size) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-/* The kernel gives each page when it is first written. */
-bool fw_sdk_commit_chunks(fw_region *region) {
-    (void)region;
-    return true;
-}
-
 void fw_sdk_disown(fw_region *region, size_t size) {
     int saved = errno;
     close_region_fd();

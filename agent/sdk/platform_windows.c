@@ -1,4 +1,4 @@
-/* The system calls: a named mapping, the agent's mutex, and the launcher's doorbell. */
+/* The system calls: a named mapping, and the agent's mutex. */
 #include <stdio.h>
 #include <windows.h>
 
@@ -10,7 +10,6 @@ typedef HRESULT(WINAPI *description_getter)(HANDLE thread, wchar_t **text);
 
 static HANDLE mapping;
 static char mutex_name[NAME_BYTES];
-static uint32_t has_chunks;
 
 static size_t chunk_bytes(const fw_region *region) {
     return (size_t)region->header.chunks * FW_CHUNK_BYTES;
@@ -40,6 +39,7 @@ static void release(fw_region *region) {
     mapping = NULL;
 }
 
+/* The chunks are only reserved. An agent commits them before it opens the gate. */
 fw_region *fw_sdk_map(size_t size) {
     DWORD saved = GetLastError();
     unsigned long slot;
@@ -58,18 +58,6 @@ fw_region *fw_sdk_map(size_t size) {
     return region;
 }
 
-/* The agent has committed them already, but under Wine that holds only for its own view. */
-bool fw_sdk_commit_chunks(fw_region *region) {
-    if (FW_LOAD(has_chunks, ACQUIRE))
-        return true;
-    DWORD saved = GetLastError();
-    bool ok = VirtualAlloc(fw_sdk_chunks, chunk_bytes(region), MEM_COMMIT, PAGE_READWRITE) != NULL;
-    if (ok)
-        FW_STORE(has_chunks, 1, RELEASE);
-    SetLastError(saved);
-    return ok;
-}
-
 /* The loader's lock keeps exiting threads out meanwhile, and calls this module no more. */
 void fw_sdk_abandon(fw_region *region, size_t size) {
     (void)size;
@@ -78,22 +66,11 @@ void fw_sdk_abandon(fw_region *region, size_t size) {
     SetLastError(saved);
 }
 
-/* False if no agent listens any more. */
-static bool ring_doorbell(const char *name) {
-    HANDLE bell = OpenEventA(EVENT_MODIFY_STATE, FALSE, name);
-    if (bell) {
-        SetEvent(bell);
-        CloseHandle(bell);
-    }
-    return bell != NULL;
-}
-
 void fw_sdk_wait_for_agent(const fw_region *region) {
     DWORD saved = GetLastError();
     char wait[NAME_BYTES];
     DWORD length = GetEnvironmentVariableA("FRAMEWAKE_WAIT", wait, sizeof wait);
-    if (length && length < sizeof wait && strcmp(wait, "0") != 0 &&
-        (!strchr(wait, '\\') || ring_doorbell(wait))) {
+    if (length && length < sizeof wait && strcmp(wait, "0") != 0) {
         int64_t deadline = fw_now() + WAIT_NS;
         while (!FW_LOAD(region->header.gate, ACQUIRE) && fw_now() < deadline)
             Sleep(1);

@@ -218,11 +218,8 @@ bool fw_sdk_write(const fw_record *record) {
                record->class <= FW_CLASS_BEGIN || record->class == FW_CLASS_MARK);
         return false;
     }
-    if (ring->epoch != epoch) {
-        if (!fw_sdk_commit_chunks(region))
-            return false;
+    if (ring->epoch != epoch)
         start_epoch(ring, epoch);
-    }
     bool written = write_to(region, ring, record);
     bool plain = (ring->state & ~(uint32_t)FW_RING_IN_FIBER) == FW_RING_ANNOUNCED &&
                  region->header.clock != FW_CLOCK_MONOTONIC;

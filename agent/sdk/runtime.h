@@ -20,8 +20,6 @@ fw_region *fw_sdk_region(void);
 
 /* platform_linux.c and platform_windows.c. Nothing here changes errno, or the last error. */
 fw_region *fw_sdk_map(size_t size);
-/* Before a thread first writes to a chunk. False if there is no memory for them. */
-bool fw_sdk_commit_chunks(fw_region *region);
 /* In a forked child: lets go of all but the descriptions, which its call sites still refer to. */
 void fw_sdk_disown(fw_region *region, size_t size);
 void fw_sdk_unmap_disowned(fw_region *region);
