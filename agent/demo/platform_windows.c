@@ -38,7 +38,8 @@ void os_sleep_until(int64_t ns) {
     if (due.QuadPart >= 0)
         return;
     /* Sleep() alone would round up to 15.6 ms, which is most of a frame. */
-    HANDLE timer = need(CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS), "timer");
+    HANDLE timer =
+        need(CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS), "timer");
     SetWaitableTimer(timer, &due, 0, NULL, NULL, FALSE);
     WaitForSingleObject(timer, INFINITE);
     CloseHandle(timer);

@@ -23,13 +23,13 @@
     static inline uint##bits##_t fw_load_##bits(const uint##bits##_t *place, int acquires) {       \
         uint##bits##_t value = __iso_volatile_load##bits((const volatile __int##bits *)place);     \
         if (acquires)                                                                              \
-            FW_BARRIER();                                                                      \
+            FW_BARRIER();                                                                          \
         return value;                                                                              \
     }                                                                                              \
     static inline void fw_store_##bits(uint##bits##_t *place, uint##bits##_t value,                \
                                        int releases) {                                             \
         if (releases)                                                                              \
-            FW_BARRIER();                                                                      \
+            FW_BARRIER();                                                                          \
         __iso_volatile_store##bits((volatile __int##bits *)place, (__int##bits)value);             \
     }                                                                                              \
     static inline int fw_swap_if_##bits(uint##bits##_t *place, uint##bits##_t *expected,           \

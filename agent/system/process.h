@@ -39,8 +39,6 @@ typedef FW_ARRAY(uint32_t) fw_id_list;
 /* Each replaces the list. On failure the cause is in errno. */
 bool fw_list_pids(fw_id_list *pids);
 bool fw_list_tids(uint32_t pid, fw_id_list *tids);
-/* The descriptors that are an SDK's region. */
-bool fw_list_regions(uint32_t pid, fw_id_list *fds);
 
 #ifndef _WIN32
 /* Reads /proc/PID/`name`. On failure the cause is in errno. */

@@ -12,7 +12,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "sdk/region.h"
 
 enum { PATH_BYTES = 96, COMM_LENGTH = 15, KERNEL_THREAD_FLAG = 0x00200000 };
 
@@ -159,24 +158,6 @@ bool fw_list_pids(fw_id_list *pids) {
 
 bool fw_list_tids(uint32_t pid, fw_id_list *tids) {
     return list_numbers(pid, "task", tids);
-}
-
-bool fw_list_regions(uint32_t pid, fw_id_list *fds) {
-    static const char wanted[] = "/memfd:" FW_REGION_NAME " (deleted)";
-    if (!list_numbers(pid, "fd", fds))
-        return false;
-    size_t listed = fds->count;
-    fds->count = 0;
-    for (size_t i = 0; i < listed; i++) {
-        char path[PATH_BYTES], target[sizeof wanted];
-        snprintf(path, sizeof path, "/proc/%u/fd/%u", pid, fds->items[i]);
-        ssize_t length = readlink(path, target, sizeof target);
-        if (length < 0 && errno == EACCES)
-            return false;
-        if (length == sizeof wanted - 1 && memcmp(target, wanted, sizeof wanted - 1) == 0)
-            fds->items[fds->count++] = fds->items[i];
-    }
-    return true;
 }
 
 void fw_process_user(uint32_t pid, char *name, size_t capacity) {

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "model/limits.h"
+#include "sources/rings/regions.h"
 #include "system/process.h"
 #include "wire/control.pb-c.h"
 
@@ -11,7 +12,7 @@ typedef struct {
 } listed_process;
 
 static void list_processes(Fw__Reply *reply) {
-    fw_id_list pids = {0}, regions = {0};
+    fw_id_list pids = {0};
     fw_list_pids(&pids);
     reply->processes = fw_alloc(pids.count * sizeof(void *));
     for (size_t i = 0; i < pids.count; i++) {
@@ -25,11 +26,10 @@ static void list_processes(Fw__Reply *reply) {
         process->message.pid = status.pid;
         process->message.name = process->name;
         process->message.user = process->user;
-        process->message.has_sdk = fw_list_regions(status.pid, &regions) && regions.count;
+        process->message.has_sdk = fw_process_has_sdk(status.pid);
         reply->processes[reply->n_processes++] = &process->message;
     }
     free(pids.items);
-    free(regions.items);
 }
 
 static bool record(fw_agent *agent, const Fw__Order *order, fw_error *err) {

@@ -182,7 +182,8 @@ FW_API_ void fw_fiber_enter_(uint64_t id, const char *name);
 FW_API_ void fw_fiber_leave_(void);
 FW_API_ void fw_async_begin_(fw_call_site_ *site, uint64_t id);
 FW_API_ void fw_async_end_(uint64_t id);
-FW_API_ void fw_span_at_(fw_track_id track, fw_description_id description, int64_t begin, int64_t end);
+FW_API_ void fw_span_at_(fw_track_id track, fw_description_id description, int64_t begin,
+                         int64_t end);
 
 #ifdef FRAMEWAKE_DISABLE
 

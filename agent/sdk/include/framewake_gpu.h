@@ -72,7 +72,8 @@ FW_API_ uint32_t fw_gpu_recording(void);
 /* Says that the queue's counter read `ticks` at `cpu_ns` of fw_now(). Call it before a recording's
  * first spans, and then about once a second or more often, since the clocks drift apart. Set
  * `is_estimate` if the two were not read together; the capture then says so. */
-FW_API_ void fw_gpu_calibrate(fw_gpu_queue_id queue, uint64_t ticks, int64_t cpu_ns, int is_estimate);
+FW_API_ void fw_gpu_calibrate(fw_gpu_queue_id queue, uint64_t ticks, int64_t cpu_ns,
+                              int is_estimate);
 
 /* Marks this thread's innermost open zone as asking for GPU work. Call it just before the API's
  * own call, and keep the result for fw_gpu_spans(). All zeroes while idle. */
@@ -81,7 +82,7 @@ FW_API_ fw_gpu_call fw_gpu_mark(void);
 /* The spans of one submit: from any thread, late, and in any order of submits. `submit` may be all
  * zeroes. No span is shown as starting before its submit, or as lying outside its parent. */
 FW_API_ void fw_gpu_spans(fw_gpu_queue_id queue, fw_gpu_call submit, const fw_gpu_span *spans,
-                  size_t count);
+                          size_t count);
 
 /* Counts spans that you could not measure, which are shown as a gap on the queue's track. */
 FW_API_ void fw_gpu_lost(fw_gpu_queue_id queue, uint64_t count, const char *reason);

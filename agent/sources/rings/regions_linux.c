@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/units.h"
 
 enum { PATH_BYTES = 64, MAPS_BYTES = 32 << 20 };
 

@@ -50,9 +50,9 @@ static bool has_readable_header(void *view) {
 
 static size_t size_of_view(char *view) {
     size_t bytes = 0;
-    for (MEMORY_BASIC_INFORMATION part;
-         bytes < FW_REGION_BYTES(FW_MAX_CHUNKS) && VirtualQuery(view + bytes, &part, sizeof part) &&
-         part.AllocationBase == view;)
+    for (MEMORY_BASIC_INFORMATION part; bytes < FW_REGION_BYTES(FW_MAX_CHUNKS) &&
+                                        VirtualQuery(view + bytes, &part, sizeof part) &&
+                                        part.AllocationBase == view;)
         bytes += part.RegionSize;
     return bytes;
 }

@@ -97,7 +97,8 @@ static bool was_seen(const rings_source *source, uint64_t identity) {
     return false;
 }
 
-static bool attach(rings_source *source, process_rings *process, fw_found_region region, fw_error *err) {
+static bool attach(rings_source *source, process_rings *process, fw_found_region region,
+                   fw_error *err) {
     uint32_t pid = process->game.target->pid;
     if (was_seen(source, region.identity))
         return true;
