@@ -35,6 +35,19 @@ fw_gpu_queue *fw_gpu_queue_named(fw_gpu_jobs *jobs, const char *name, const char
     return queue_of(jobs, longer);
 }
 
+static uint32_t describe(fw_gpu_jobs *jobs, const fw_gpu_queue *queue) {
+    return fw_board_describe(jobs->board, &(fw_description_def){0, queue->name, NULL, "GPU"});
+}
+
+void fw_gpu_queue_rename(fw_gpu_jobs *jobs, fw_gpu_queue *queue, const char *name) {
+    FW_TEXT_SET(queue->name, name);
+    if (!queue->track)
+        return;
+    fw_track_def track = {queue->track, FW_TRACK_GPU_QUEUE, queue->name};
+    fw_sink_define(jobs->board->sink, &(fw_definition){FW_DEFINE_TRACK, .track = track});
+    queue->description = describe(jobs, queue);
+}
+
 fw_gpu_job *fw_gpu_job_find(const fw_gpu_jobs *jobs, uint64_t key) {
     return fw_map_pointer(&jobs->jobs, key);
 }
@@ -101,8 +114,7 @@ void fw_gpu_job_done(fw_gpu_jobs *jobs, fw_gpu_job *job, int64_t time_ns, const 
         queue->done_ns = job->run_ns;
         queue->track =
             fw_board_add_track(jobs->board, &(fw_track_def){0, FW_TRACK_GPU_QUEUE, queue->name});
-        queue->description =
-            fw_board_describe(jobs->board, &(fw_description_def){0, queue->name, NULL, "GPU"});
+        queue->description = describe(jobs, queue);
     }
     int64_t start_ns = FW_MIN(FW_MAX(job->run_ns, queue->done_ns), time_ns);
     queue->done_ns = time_ns;
@@ -120,8 +132,12 @@ void fw_gpu_job_done(fw_gpu_jobs *jobs, fw_gpu_job *job, int64_t time_ns, const 
     fw_gpu_job_drop(jobs, job);
 }
 
-void fw_gpu_jobs_finish(fw_gpu_jobs *jobs) {
+void fw_gpu_jobs_abandon(fw_gpu_jobs *jobs) {
     leave_out_up_to(jobs, UINT64_MAX);
+}
+
+void fw_gpu_jobs_finish(fw_gpu_jobs *jobs) {
+    fw_gpu_jobs_abandon(jobs);
     if (jobs->left_out)
         fw_board_note(jobs->board, "%s GPU %s left out: the trace lacks the start or the end",
                       fw_show_count(jobs->left_out).text,
@@ -129,7 +145,7 @@ void fw_gpu_jobs_finish(fw_gpu_jobs *jobs) {
 }
 
 void fw_gpu_jobs_free(fw_gpu_jobs *jobs) {
-    leave_out_up_to(jobs, UINT64_MAX);
+    fw_gpu_jobs_abandon(jobs);
     fw_map_free(&jobs->jobs);
     fw_map_free_all(&jobs->queues);
 }

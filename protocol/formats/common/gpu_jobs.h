@@ -33,12 +33,15 @@ typedef struct {
 } fw_gpu_jobs;
 
 void fw_gpu_jobs_free(fw_gpu_jobs *jobs);
+/* After a loss: the open jobs will not be matched. */
+void fw_gpu_jobs_abandon(fw_gpu_jobs *jobs);
 /* Notes how many jobs were seen only in part. */
 void fw_gpu_jobs_finish(fw_gpu_jobs *jobs);
 
 /* `device` may be NULL; it is shown only where two have a queue of one name. NULL past the limit.
  */
 fw_gpu_queue *fw_gpu_queue_named(fw_gpu_jobs *jobs, const char *name, const char *device);
+void fw_gpu_queue_rename(fw_gpu_jobs *jobs, fw_gpu_queue *queue, const char *name);
 
 /* A job is valid until it is done, or the next one begins. */
 fw_gpu_job *fw_gpu_job_find(const fw_gpu_jobs *jobs, uint64_t key);

@@ -2,6 +2,7 @@
 
 /* The first that takes an event has it, so the busiest come first. */
 static const fw_etw_part *const PARTS[] = {
+    &fw_etw_graphics_part,
     NULL,
 };
 
@@ -56,8 +57,7 @@ uint64_t fw_etw_finish(fw_etw_decoder *decoder, int64_t time_ns) {
         fw_board_note(context->board, "ETW events of kinds that framewake does not read: %llu",
                       (unsigned long long)decoder->untaken);
     if (context->newer_than_known)
-        fw_board_note(context->board,
-                      "ETW events of a newer version than framewake knows: %llu",
+        fw_board_note(context->board, "ETW events of a newer version than framewake knows: %llu",
                       (unsigned long long)context->newer_than_known);
     if (context->malformed)
         fw_board_warn(context->board, "ETW events left out because they are malformed: %llu",

@@ -22,6 +22,8 @@ typedef struct {
     void (*close)(void *part);
 } fw_etw_part;
 
+extern const fw_etw_part fw_etw_graphics_part;
+
 /* The thread of these ids now, added if it is new. `pid` may be FW_ETW_NO_ID. NULL for idle. */
 fw_thread *fw_etw_thread(fw_etw_context *context, uint32_t pid, uint32_t tid, int64_t time_ns);
 /* Its id in the thread table, added if it is new. */

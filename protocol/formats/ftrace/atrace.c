@@ -85,10 +85,10 @@ static bool on_async(const marker *m, bool begins, bool has_track) {
     uint64_t key = fw_hash_text(fw_hash_text((uint64_t)m->pid << 1 | has_track, m->rest), last + 1);
     if (begins)
         fw_pair_begin(
-            m->decoder, key,
+            &m->decoder->pairs, key,
             &(fw_pair_half){m->event->time_ns, describe(m, name), async_track(m, m->rest)});
     else
-        fw_pair_end(m->decoder, key, m->event->time_ns, false);
+        fw_pair_end(&m->decoder->pairs, key, m->event->time_ns, false);
     return true;
 }
 

@@ -15,7 +15,8 @@ typedef struct {
 fw_ftrace_decoder *fw_ftrace_decoder_new(const fw_ftrace_decoder_options *options) {
     fw_ftrace_decoder *decoder = fw_alloc(sizeof *decoder);
     decoder->options = *options;
-    decoder->board = decoder->jobs.board = decoder->displays.board = options->threads->board;
+    decoder->board = decoder->pairs.board = decoder->jobs.board = decoder->displays.board =
+        options->threads->board;
     return decoder;
 }
 
@@ -24,7 +25,7 @@ void fw_ftrace_decoder_free(fw_ftrace_decoder *decoder) {
         return;
     fw_ftrace_free_tasks(decoder);
     fw_map_free_all(&decoder->cpus);
-    fw_map_free_all(&decoder->pairs);
+    fw_pairs_free(&decoder->pairs);
     fw_buffer_free(&decoder->text);
     fw_gpu_jobs_free(&decoder->jobs);
     fw_displays_free(&decoder->displays);
@@ -38,7 +39,7 @@ static cpu_state *cpu_of(fw_ftrace_decoder *decoder, uint32_t number, int64_t ti
     int64_t start_ns = decoder->options.start_ns;
     if (!decoder->cpus.count)
         decoder->first_ns = start_ns ? start_ns : time_ns;
-    if (!start_ns && decoder->has_missed_end)
+    if (!start_ns && decoder->pairs.has_missed_end)
         decoder->late_cpu_ns = time_ns;
     char name[24];
     snprintf(name, sizeof name, "CPU %u", number);
@@ -171,7 +172,7 @@ void fw_ftrace_lost(fw_ftrace_decoder *decoder, const fw_ftrace_loss *loss, int6
 }
 
 bool fw_ftrace_finish(fw_ftrace_decoder *decoder, int64_t time_ns) {
-    fw_pairs_finish(decoder, time_ns);
+    fw_pairs_finish(&decoder->pairs, time_ns);
     fw_gpu_jobs_finish(&decoder->jobs);
     if (decoder->late_cpu_ns > decoder->first_ns)
         fw_board_warn(decoder->board,

@@ -18,21 +18,6 @@ typedef struct {
     int64_t value[KEYS];
 } keys;
 
-/* SteamVR's compositor marks these, on one thread. A beginning may have more text after it. */
-static const struct {
-    const char *begin, *end;
-} steamvr_pairs[] = {
-    {"[Compositor] Before flush", "[Compositor] After flush"},
-    {"[Compositor] Before wait query", "[Compositor] After wait query"},
-    {"[Compositor] Begin Present(", "[Compositor] End Present"},
-    {"[Compositor] Begin Running Start", "[Compositor] End Running Start"},
-    {"[Compositor] Mirror Begin Present", "[Compositor] Mirror End Present"},
-    {"[Compositor] Sleep - begin", "[Compositor] Sleep - end"},
-    {"[Compositor Client] PostPresentHandoff Begin", "[Compositor Client] PostPresentHandoff End"},
-    {"[Compositor Client] Submit Left", "[Compositor Client] Submit End"},
-    {"[Compositor Client] Submit Right", "[Compositor Client] Submit End"},
-};
-
 /* Gives the end of the key and its value at `at`, or NULL if there is none. */
 static char *read_key(char *at, keys *found) {
     size_t size = strcspn(at, "= \t("), key = 0;
@@ -90,7 +75,7 @@ static fw_pair_half half_of(const marker *m, int64_t time_ns) {
 static void begin_pair(const marker *m, uint64_t key, int64_t time_ns) {
     fw_pair_half begin = half_of(m, time_ns);
     m->shown_on->has_pairs = true;
-    fw_pair_begin(m->decoder, key, &begin);
+    fw_pair_begin(&m->decoder->pairs, key, &begin);
 }
 
 static bool on_keys(const marker *m, const keys *found) {
@@ -112,23 +97,19 @@ static bool on_keys(const marker *m, const keys *found) {
         if (i == BEGIN || i == GLOBAL_BEGIN)
             begin_pair(m, key, start_ns);
         else
-            fw_pair_end(m->decoder, key, m->time_ns, true);
+            fw_pair_end(&m->decoder->pairs, key, m->time_ns, true);
         return true;
     }
     return false;
 }
 
 static bool on_steamvr(const marker *m) {
-    for (size_t i = 0; *m->name == '[' && i < FW_COUNT(steamvr_pairs); i++) {
-        bool begins = fw_starts_with(m->name, steamvr_pairs[i].begin);
-        if (!begins && strcmp(m->name, steamvr_pairs[i].end) != 0)
-            continue;
-        uint64_t key = fw_hash_text(m->writer, steamvr_pairs[i].end);
-        if (begins)
-            begin_pair(m, key, m->time_ns);
-        return begins || fw_pair_end(m->decoder, key, m->time_ns, false);
-    }
-    return false;
+    uint64_t key;
+    fw_marker_role role = fw_steamvr_role(m->name, m->writer, &key);
+    if (role == FW_MARKER_BEGINS)
+        begin_pair(m, key, m->time_ns);
+    return role == FW_MARKER_BEGINS ||
+           (role == FW_MARKER_ENDS && fw_pair_end(&m->decoder->pairs, key, m->time_ns, false));
 }
 
 /* With a NUL in place of the blanks and line ends that follow it. */

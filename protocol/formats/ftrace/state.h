@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "formats/common/displays.h"
 #include "formats/common/gpu_jobs.h"
+#include "formats/common/marker_pairs.h"
 #include "formats/ftrace/decoder.h"
 
 /* A thread's last switch comes after other sources have seen it end, so tids are followed here,
@@ -26,11 +27,10 @@ struct fw_ftrace_decoder {
     bool has_waking, has_unsure_waker;
     int64_t first_ns;
     /* When the last CPU began, of those that were silent while a marker's end went missing. */
-    bool has_missed_end;
     int64_t late_cpu_ns;
 
     fw_map living, expected, stand_ins;
-    fw_map pairs;
+    fw_marker_pairs pairs;
     uint64_t open_zones; /* And waits. */
     fw_buffer text;
 
@@ -57,17 +57,6 @@ void fw_ftrace_cut_zones(fw_ftrace_decoder *decoder, fw_followed *task, int64_t 
 static inline uint32_t fw_ftrace_thread_id(const fw_followed *task) {
     return task ? task->thread->id : 0;
 }
-
-/* pairs.c: spans whose two ends are separate markers with one key. */
-typedef struct {
-    int64_t time_ns;
-    uint32_t description, track, thread; /* No description: it is an end that came first. */
-} fw_pair_half;
-
-void fw_pair_begin(fw_ftrace_decoder *decoder, uint64_t key, const fw_pair_half *begin);
-/* False if it has no beginning. With `may_come_first` it then waits for one. */
-bool fw_pair_end(fw_ftrace_decoder *decoder, uint64_t key, int64_t time_ns, bool may_come_first);
-void fw_pairs_finish(fw_ftrace_decoder *decoder, int64_t time_ns);
 
 /* atrace.c and markers.c, which may change `text`. False if it is not in one of atrace's forms. */
 bool fw_ftrace_on_atrace(fw_ftrace_decoder *decoder, const fw_ftrace_event *event, char *text);
