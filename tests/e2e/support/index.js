@@ -3,6 +3,7 @@ export * from "./cleanup.js";
 export * from "./counted.js";
 export * from "./display.js";
 export * from "./framewake.js";
+export * from "./games.js";
 export * from "./needs.js";
 export * from "./network.js";
 export * from "./paths.js";
