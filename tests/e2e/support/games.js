@@ -6,49 +6,49 @@ const pick = (object, ...keys) => keys.map((key) => object[key]);
 
 /** tests/games/macros.c */
 export async function assertMacros(file) {
-    const all = await events(file);
-    const named = (name) => all.find((event) => event.name === name);
-    const threads = await query("threads", file);
-    assert.deepEqual(threads.map((thread) => thread.name).sort(), ["Main", "Other"]);
-    const main = threads.find((thread) => thread.name === "Main");
-    const onMain = all.filter((event) => event.track === named("Outer").track);
-    assert.deepEqual(
-      onMain.map((event) => pick(event, "kind", "name", "depth", "tid")),
-      [
-        ["zone", "Outer", 0, main.tid],
-        ["zone", "Cull", 1, main.tid],
-        ["zone", "tagged", 2, main.tid],
-        ["zone", "Manual", 2, main.tid],
-        ["zone", "Dynamic 1", 3, main.tid],
-        ["zone", "npc.think", 3, main.tid],
-        ["instant", "level loaded", undefined, main.tid],
-      ],
-    );
-    const tags = { int: -(2 ** 31), float: 0.25, string: "text", vec3: [1, -2.5, 3] };
-    assert.deepEqual(named("tagged").tags, tags);
-    assert.deepEqual([named("Whole").value, named("Fraction").value], [42, -0.5]);
-    const span = all.find((event) => event.track === "Scripts");
-    assert.deepEqual(pick(span, "name", "duration_ns"), ["npc.think", 1000]);
-    assert.equal(named("In fiber").track, "Fiber A");
-    assert.ok(named("Load").duration_ns >= named("In fiber").duration_ns);
-    assert.ok(!all.some((event) => event.unfinished));
+  const all = await events(file);
+  const named = (name) => all.find((event) => event.name === name);
+  const threads = await query("threads", file);
+  assert.deepEqual(threads.map((thread) => thread.name).sort(), ["Main", "Other"]);
+  const main = threads.find((thread) => thread.name === "Main");
+  const onMain = all.filter((event) => event.track === named("Outer").track);
+  assert.deepEqual(
+    onMain.map((event) => pick(event, "kind", "name", "depth", "tid")),
+    [
+      ["zone", "Outer", 0, main.tid],
+      ["zone", "Cull", 1, main.tid],
+      ["zone", "tagged", 2, main.tid],
+      ["zone", "Manual", 2, main.tid],
+      ["zone", "Dynamic 1", 3, main.tid],
+      ["zone", "npc.think", 3, main.tid],
+      ["instant", "level loaded", undefined, main.tid],
+    ],
+  );
+  const tags = { int: -(2 ** 31), float: 0.25, string: "text", vec3: [1, -2.5, 3] };
+  assert.deepEqual(named("tagged").tags, tags);
+  assert.deepEqual([named("Whole").value, named("Fraction").value], [42, -0.5]);
+  const span = all.find((event) => event.track === "Scripts");
+  assert.deepEqual(pick(span, "name", "duration_ns"), ["npc.think", 1000]);
+  assert.equal(named("In fiber").track, "Fiber A");
+  assert.ok(named("Load").duration_ns >= named("In fiber").duration_ns);
+  assert.ok(!all.some((event) => event.unfinished));
 
-    const board = await query("board", file);
-    const described = (name) => board.find((row) => row.name === name);
-    assert.equal(described("Cull").category, "Rendering");
-    assert.match(described("Manual").file, /macros\.c(pp)?$/);
-    assert.deepEqual(pick(described("npc.think"), "file", "line", "color"), [
-      "npc.lua",
-      12,
-      0x40c0ff,
-    ]);
+  const board = await query("board", file);
+  const described = (name) => board.find((row) => row.name === name);
+  assert.equal(described("Cull").category, "Rendering");
+  assert.match(described("Manual").file, /macros\.c(pp)?$/);
+  assert.deepEqual(pick(described("npc.think"), "file", "line", "color"), [
+    "npc.lua",
+    12,
+    0x40c0ff,
+  ]);
 
-    const info = await query("info", file);
-    assert.deepEqual(info.meta, { build: "1.2.3", map: "e1m1" });
-    assert.deepEqual(pick(info.attachments[0], "name", "bytes"), ["picture.raw", 5000]);
-    assert.deepEqual([info.counts.zones, info.lost.events], [9, 0]);
-    const frames = await query("frames", file);
-    assert.deepEqual(pick(frames, "set", "sets", "count"), ["Main", ["Main", "Render"], 1]);
+  const info = await query("info", file);
+  assert.deepEqual(info.meta, { build: "1.2.3", map: "e1m1" });
+  assert.deepEqual(pick(info.attachments[0], "name", "bytes"), ["picture.raw", 5000]);
+  assert.deepEqual([info.counts.zones, info.lost.events], [9, 0]);
+  const frames = await query("frames", file);
+  assert.deepEqual(pick(frames, "set", "sets", "count"), ["Main", ["Main", "Render"], 1]);
 }
 
 /** A plugin_host.cpp, with tests/games/plugin.cpp. */
