@@ -13,7 +13,7 @@
 //   const agent = await startAgent(t, server, options)   a Process with a `name` and a `spool`
 //
 // Both take `prefix`, a command to run them under, and `release`. A server also takes `data`,
-// `listen` and `flags`; an agent `name`, `spool`, `address` and `flags`.
+// `listen`, `flags` and `command`, another CLI to serve with; an agent `name`, `spool`, `address` and `flags`.
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
@@ -49,9 +49,13 @@ class Server {
   }
 
   async start() {
-    const { listen = "127.0.0.1:0", flags = [] } = this.#options;
+    const {
+      listen = "127.0.0.1:0",
+      flags = [],
+      command = commandFor(this.#options),
+    } = this.#options;
     const serve = ["serve", "--listen", listen, "--data", this.data, ...flags];
-    this.process = start(this.#t, [...commandFor(this.#options), ...serve]);
+    this.process = start(this.#t, [...command, ...serve]);
     await this.process.printed(/client\.address/);
     ({ port: this.port, token: this.token } = readAddress(this.clientAddress));
     return this;
