@@ -86,6 +86,8 @@ bool fw_os_go_to_background(int *status) {
     }
     uv_os_unsetenv(mark);
     HANDLE nothing = uv_get_osfhandle(fw_open_file("NUL", O_RDWR));
+    SetHandleInformation(nothing, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    SetStdHandle(STD_INPUT_HANDLE, nothing);
     SetStdHandle(STD_OUTPUT_HANDLE, nothing);
     SetStdHandle(STD_ERROR_HANDLE, nothing);
     return true;
