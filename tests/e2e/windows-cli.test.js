@@ -97,7 +97,7 @@ test("what cannot be read or written is refused with its cause", async (t) => {
   writeFileSync(join(cwd, "trace.txt"), seed("markers"));
   for (const [args, cause] of [
     [["info", "trace.dat"], /libtraceevent, which Windows lacks/],
-    [["stats", "trace.txt", "--symbols", "."], /libdw, which Windows lacks/],
+    [["samples", "trace.txt", "--symbols", "."], /libdw, which Windows lacks/],
     [["info", "gone\\capture"], /gone\\capture: No such file/],
     [["info", "."], /Is a directory/],
     [["convert", "trace.txt", "-o", "gone\\a.fwc"], /cannot write in gone\\: No such file/],
@@ -129,14 +129,18 @@ test("it serves a Linux agent and client, also after it was killed", async (t) =
   const stats = await onWindows(["stats", id, "--json", ...client]);
   assert.deepEqual(JSON.parse(stats.stdout), await query("stats", file));
   await assertSame(["ls", ...server.flags]);
+  const saved = join(tempDir(t), "saved.fwc");
+  await onWindows(["dump", id, "-o", windowsPath(saved), ...client]);
+  assert.deepEqual(readFileSync(saved), readFileSync(file));
   const piped = join(tempDir(t), "piped.fwc");
   const dump = underWine(["framewake", "dump", id, "-o", "-", ...client]);
   await runOk(["sh", "-c", '"$@" | cat >"$0"', piped, ...dump]);
   assert.deepEqual(readFileSync(piped), readFileSync(file));
 
-  // Wine shows an access list as the mode of the file.
+  // Wine turns an access list into a mode, in which the group has the owner's rights.
+  assert.equal(statSync(saved).mode & 0o004, 0o004 & ~process.umask());
   for (const name of [".", "client.token", "client.address", "identity.pem"]) {
-    assert.equal(statSync(join(server.data, name)).mode & 0o077, 0, name);
+    assert.equal(statSync(join(server.data, name)).mode & 0o007, 0, name);
   }
   await server.cli("rm", id);
   assert.deepEqual(await server.json("ls"), []);

@@ -77,6 +77,7 @@ FW_TEST(small_helpers_keep_their_contracts) {
     fw_hex(text, (const uint8_t[]){0x0f, 0xa0}, 2);
     assert_string_equal(text, "0fa0");
     assert_string_equal(fw_base_name("/usr/games/doom"), "doom");
+    assert_string_equal(fw_base_name("C:/Games\\doom.exe"), "doom.exe");
     assert_true(fw_secrets_equal("abc", "abc"));
     assert_false(fw_secrets_equal("abc", "abd") || fw_secrets_equal("abc", "abcd") ||
                  fw_secrets_equal("", "abc"));
