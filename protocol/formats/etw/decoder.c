@@ -3,6 +3,7 @@
 /* The first that takes an event has it, so the busiest come first. */
 static const fw_etw_part *const PARTS[] = {
     &fw_etw_graphics_part,
+    &fw_etw_tracelogging_part,
     NULL,
 };
 

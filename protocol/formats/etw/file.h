@@ -40,6 +40,7 @@ typedef struct {
     uint64_t skipped_bytes;   /* Where no buffer was to be found. */
     uint64_t bad_records;     /* Each took the rest of its buffer with it. */
     uint64_t bad_compression; /* Buffers. */
+    uint64_t bad_sizes;       /* Of buffers that were read all the same. */
     uint64_t bad_times;       /* Records past FW_ETL_MAX_SECONDS. */
     uint64_t backward_steps;  /* Records that came after a later one. */
 } fw_etl_faults;

@@ -61,6 +61,19 @@ static int64_t first_ticks(const fw_etl_buffer *buffer, fw_reader start,
     return fw_etl_is_timely(clock, ticks) ? ticks : clock->origin_ticks;
 }
 
+/* A damaged size would hide the buffers that it covers. */
+static void mend_size(fw_input *input, const fw_etl_header *header, fw_etl_buffer *buffer,
+                      fw_etl_faults *faults) {
+    uint32_t usual = header->buffer_bytes;
+    uint8_t head[HEAD];
+    if (!buffer->is_compressed && buffer->size > usual && buffer->used <= usual &&
+        fw_input_read_at(input, head, HEAD, buffer->offset + usual) == HEAD &&
+        looks_like_head(head, header)) {
+        buffer->size = usual;
+        faults->bad_sizes++;
+    }
+}
+
 void fw_etl_find_buffers(fw_input *input, uint64_t file_size, const fw_etl_header *header,
                          fw_sorter *sorter, fw_etl_faults *faults) {
     for (uint64_t offset = 0; offset < file_size;) {
@@ -77,6 +90,7 @@ void fw_etl_find_buffers(fw_input *input, uint64_t file_size, const fw_etl_heade
             continue;
         }
         buffer.offset = offset;
+        mend_size(input, header, &buffer, faults);
         offset += buffer.size;
         buffer.is_cut = offset > file_size;
         faults->is_cut |= buffer.is_cut;

@@ -86,6 +86,7 @@ static void report_faults(fw_board *board, const fw_etl_faults *faults) {
         const char *what;
     } kinds[] = {
         {faults->skipped_bytes, "bytes that belong to no buffer"},
+        {faults->bad_sizes, "buffers that give a wrong size"},
         {faults->bad_records, "buffers read only up to a bad record"},
         {faults->bad_compression, "buffers left out for bad or unsupported compression"},
         {faults->bad_times, "events left out for an impossible time"},

@@ -23,6 +23,7 @@ typedef struct {
 } fw_etw_part;
 
 extern const fw_etw_part fw_etw_graphics_part;
+extern const fw_etw_part fw_etw_tracelogging_part;
 
 /* The thread of these ids now, added if it is new. `pid` may be FW_ETW_NO_ID. NULL for idle. */
 fw_thread *fw_etw_thread(fw_etw_context *context, uint32_t pid, uint32_t tid, int64_t time_ns);
