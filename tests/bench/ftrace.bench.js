@@ -5,31 +5,11 @@ import { join } from "node:path";
 import { releaseBin, tempDir } from "../e2e/support/paths.js";
 import { runOk } from "../e2e/support/processes.js";
 import { addTurns, TraceDat } from "../e2e/support/trace-dat.js";
-import { MIB, median, patient, report, scoped } from "./support.js";
+import { MIB, measure, patient, report, scoped } from "./support.js";
 
 const framewake = releaseBin("framewake");
 const EVENTS_A_TURN = 5;
 const TURNS = Number(process.env.FRAMEWAKE_BENCH_EVENTS ?? 5e6) / EVENTS_A_TURN;
-const ROUNDS = 3;
-
-/**
- * The medians of a command whose output is thrown away.
- * @param {string[]} command
- */
-async function measure(command) {
-  const script = 'exec time -f "%e %U %S %M" "$@" >/dev/null';
-  /** @type {number[][]} */
-  const rounds = [];
-  for (let i = 0; i < ROUNDS; i++) {
-    const { stderr } = await runOk(["sh", "-c", script, "sh", ...command], patient);
-    rounds.push(stderr.trim().split(/\s/).slice(-4).map(Number));
-  }
-  return {
-    seconds: median(rounds.map(([seconds]) => seconds)),
-    cpuSeconds: median(rounds.map(([, user, system]) => user + system)),
-    peakMib: median(rounds.map((round) => (round[3] * 1024) / MIB)),
-  };
-}
 
 /**
  * @param {string} path

@@ -1,11 +1,13 @@
 // What the benchmarks share: scopes for the end-to-end support modules, usage, and the report.
 import { readFileSync } from "node:fs";
+import { runOk } from "../e2e/support/processes.js";
 import { sleep } from "../e2e/support/wait.js";
 
 export const MIB = 2 ** 20;
 export const MILLION = 1e6;
 export const patient = { timeoutMs: 600_000 };
 const NS_A_CLOCK_TICK = 1e7;
+const ROUNDS = 3;
 
 /** @typedef {{ after: (step: () => Promise<void>) => void }} Scope */
 /** @typedef {import("../e2e/support/processes.js").Process} Process */
@@ -52,6 +54,25 @@ export async function usageOf(program) {
     await sleep(10);
   }
   return usage;
+}
+
+/**
+ * The medians of a command whose output is thrown away.
+ * @param {string[]} command
+ */
+export async function measure(command) {
+  const script = 'exec time -f "%e %U %S %M" "$@" >/dev/null';
+  /** @type {number[][]} */
+  const rounds = [];
+  for (let i = 0; i < ROUNDS; i++) {
+    const { stderr } = await runOk(["sh", "-c", script, "sh", ...command], patient);
+    rounds.push(stderr.trim().split(/\s/).slice(-4).map(Number));
+  }
+  return {
+    seconds: median(rounds.map(([seconds]) => seconds)),
+    cpuSeconds: median(rounds.map(([, user, system]) => user + system)),
+    peakMib: median(rounds.map((round) => (round[3] * 1024) / MIB)),
+  };
 }
 
 export let missed = 0;
