@@ -5,7 +5,9 @@
 #include "sources/sampling/unwinder.h"
 
 int main(int argc, char **argv) {
+#ifndef _WIN32
     fw_become_unwinder_if_asked(argc, argv);
+#endif
     fw_os_prepare();
     fw_error err = {0};
     if (argc < 2) {
