@@ -68,6 +68,7 @@ static unsigned __stdcall enter_thread(void *context) {
 os_thread *os_thread_start(void (*run)(int), int argument) {
     os_thread *thread = need(malloc(sizeof *thread), "thread");
     *thread = (os_thread){.run = run, .argument = argument};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it gives a handle as a number. */
     thread->handle = need((HANDLE)_beginthreadex(NULL, 0, enter_thread, thread, 0, NULL), "thread");
     return thread;
 }

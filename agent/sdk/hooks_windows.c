@@ -8,6 +8,7 @@
 
 typedef BOOLEAN(NTAPI *shutdown_test)(void);
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for this module. */
 extern IMAGE_DOS_HEADER __ImageBase;
 
 static void NTAPI on_loader_event(void *module, DWORD reason, void *reserved) {

@@ -152,5 +152,5 @@ void fw_region_release(const fw_mapping *mapping) {
         VirtualAlloc((char *)mapping->shared + FW_CHUNKS_OFFSET,
                      (size_t)mapping->chunks * FW_CHUNK_BYTES, MEM_RESET, PAGE_READWRITE);
     UnmapViewOfFile(mapping->shared);
-    CloseHandle((HANDLE)mapping->lock);
+    CloseHandle((HANDLE)mapping->lock); /* NOLINT(performance-no-int-to-ptr) */
 }
