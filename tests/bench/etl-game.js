@@ -182,5 +182,9 @@ export function writeGameLog(path, frames) {
   }
   for (const cpu of cpus) cpu.flush();
   closeSync(fd);
-  return { switches: turns * CPUS, wakeups: turns * CPUS, samples: (turns * CPUS) / TURNS_A_SAMPLE };
+  return {
+    switches: turns * CPUS,
+    wakeups: turns * CPUS,
+    samples: (turns * CPUS) / TURNS_A_SAMPLE,
+  };
 }
