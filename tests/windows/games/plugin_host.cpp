@@ -1,6 +1,6 @@
 // Loads the plugin given, runs it on two threads and unloads it, three times over. The second
 // thread begins before the loading, and exits only after the unloading.
-#include <cstdio>
+#include <stdio.h>
 #include <windows.h>
 
 #include "engine.hpp"
@@ -32,7 +32,7 @@ DWORD WINAPI work(void * /*unused*/) {
 
 bool has_second_region() {
     char name[64];
-    std::snprintf(name, sizeof name, "Local\\framewake-%lu-1", GetCurrentProcessId());
+    snprintf(name, sizeof name, "Local\\framewake-%lu-1", GetCurrentProcessId());
     // The agent holds the name for a moment each time that it looks.
     for (int tries = 0; tries < 1000; tries++, Sleep(5)) {
         HANDLE mapping = OpenFileMappingA(FILE_MAP_READ, FALSE, name);
@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
     to_main = CreateEventA(nullptr, FALSE, FALSE, nullptr);
     for (int round = 0; round < 3; round++) {
         if (argc != 2 || !use_plugin(argv[1])) {
-            std::fputs("the plugin did not load, or left something behind\n", stderr);
+            fputs("the plugin did not load, or left something behind\n", stderr);
             return 1;
         }
     }
