@@ -1,7 +1,8 @@
 #include "formats/etw/parts.h"
 
-/* The first that takes an event has it, so the busiest come first. */
+/* The first that takes an event has it, so the busiest come first. The others need the kernel's. */
 static const fw_etw_part *const PARTS[] = {
+    &fw_etw_kernel_part,
     &fw_etw_graphics_part,
     &fw_etw_tracelogging_part,
     NULL,
@@ -64,22 +65,4 @@ uint64_t fw_etw_finish(fw_etw_decoder *decoder, int64_t time_ns) {
         fw_board_warn(context->board, "ETW events left out because they are malformed: %llu",
                       (unsigned long long)context->malformed);
     return context->frames;
-}
-
-bool fw_etw_is_recorded(const fw_etw_context *context, uint32_t pid) {
-    const fw_etw_options *options = &context->options;
-    return !options->is_recorded || options->is_recorded(options->context, pid);
-}
-
-uint32_t fw_etw_process(fw_etw_context *context, uint32_t pid, int64_t time_ns) {
-    uint32_t id = fw_process_find(context->options.threads, pid);
-    fw_process_def process = {0, pid, "", time_ns, !fw_etw_is_recorded(context, pid)};
-    return id ? id : fw_process_set(context->options.threads, &process);
-}
-
-fw_thread *fw_etw_thread(fw_etw_context *context, uint32_t pid, uint32_t tid, int64_t time_ns) {
-    if (!pid || !tid || tid == FW_ETW_NO_ID)
-        return NULL;
-    uint32_t process = pid == FW_ETW_NO_ID ? 0 : fw_etw_process(context, pid, time_ns);
-    return fw_thread_at(context->options.threads, process, tid, time_ns, "");
 }

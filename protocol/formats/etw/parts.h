@@ -11,6 +11,7 @@ typedef struct {
     uint64_t frames;
     uint64_t malformed, newer_than_known; /* Events, told in notices at the end. */
     fw_etw_decoder *decoder;
+    struct fw_etw_kernel *kernel; /* It knows the processes and threads. */
 } fw_etw_context;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     void (*close)(void *part);
 } fw_etw_part;
 
+extern const fw_etw_part fw_etw_kernel_part;
 extern const fw_etw_part fw_etw_graphics_part;
 extern const fw_etw_part fw_etw_tracelogging_part;
 
