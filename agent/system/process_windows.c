@@ -90,6 +90,7 @@ static uint32_t parent_of(const process_entry *process) {
     return parent && parent->CreateTime.QuadPart > process->CreateTime.QuadPart ? 0 : pid;
 }
 
+/* None is a zombie: one without threads has yet to get its first. */
 bool fw_process_status_of(uint32_t pid, fw_process_status *status) {
     const process_entry *process = hold(&snapshot.processes, pid);
     if (process) {
@@ -97,7 +98,6 @@ bool fw_process_status_of(uint32_t pid, fw_process_status *status) {
             .pid = pid,
             .parent = parent_of(process),
             .start_ticks = (uint64_t)process->CreateTime.QuadPart,
-            .is_zombie = !process->NumberOfThreads,
             .is_kernel = pid == SYSTEM_PID || parent_of(process) == SYSTEM_PID,
         };
         char *name = fw_from_utf16(process->ImageName.Buffer, process->ImageName.Length / 2);
