@@ -4,6 +4,13 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* How a user gets the privilege for kernel events, to follow "run it" in a message. */
+#ifdef _WIN32
+#define FW_WITH_PRIVILEGE "from an elevated prompt"
+#else
+#define FW_WITH_PRIVILEGE "as root"
+#endif
+
 typedef struct {
     char name[256];
     char os[200];

@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 #include "shell/arguments.h"
 #include "shell/os.h"
+#include "system/host.h"
 
 enum { WIND_DOWN_MS = 10000 };
 
@@ -77,10 +78,11 @@ const fw_command fw_agent_command = {
     .name = "agent",
     .summary = "Let a server record this machine's games",
     .usage = "--server ADDRESS [OPTION...]",
-    .description = "Connects to a server, with the address in its agent.address, and records the "
-                   "running processes that it asks for. It never starts a program. While the "
-                   "server is away, recordings wait in the spool. Run it as root for context "
-                   "switches and for the frames of unmodified games.",
+    .description =
+        "Connects to a server, with the address in its agent.address, and records the "
+        "running processes that it asks for. It never starts a program. While the "
+        "server is away, recordings wait in the spool. Run it " FW_WITH_PRIVILEGE " for context "
+        "switches and for the frames of unmodified games.",
     .examples = "--server agent.address --name devkit",
     .options =
         (const fw_option[]){

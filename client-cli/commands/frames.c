@@ -9,6 +9,12 @@
 #include "commands/commands.h"
 #include "shell/table.h"
 
+#ifdef _WIN32
+#define UNMODIFIED_GAME "a Direct3D game from an elevated prompt"
+#else
+#define UNMODIFIED_GAME "an SDL or OpenGL game with sudo"
+#endif
+
 enum { BAR_COLUMNS = 48, LABEL_COLUMNS = 34 };
 
 static fw_shown time_of(const fw_json_value *object, const char *key) {
@@ -164,7 +170,7 @@ static void explain_none(const fw_question *question) {
         fw_log("no frame starts in that range: widen --from and --to");
     else
         fw_log("there are no frames: mark them with FW_FRAME(), name a repeating zone with "
-               "--frames-from ZONE, or record an SDL or OpenGL game with sudo");
+               "--frames-from ZONE, or record " UNMODIFIED_GAME);
 }
 
 static fw_json_value *ask_summary(const fw_question *question, fw_error *err) {

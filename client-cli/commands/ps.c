@@ -19,9 +19,12 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     };
     static const char *const keys[] = {"pid", "name", "user", "sdk", NULL};
     fw_listing listing = {
-        "agents",    args->operand,
-        "processes", columns,
-        keys,        "the agent sees no process: run it as root, or as the game's user"};
+        "agents",
+        args->operand,
+        "processes",
+        columns,
+        keys,
+        "the agent sees no process: run it as root or administrator, or as the game's user"};
     return fw_run_listing(args, &listing, err);
 }
 

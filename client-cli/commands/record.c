@@ -130,14 +130,24 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     return fw_outcome_of(ok);
 }
 
+#ifdef _WIN32
+#define SYSTEM_HELP                                                                                \
+    "From an elevated prompt, an unmodified Direct3D game gives frames too; 'framewake doctor' "   \
+    "says what else works here."
+#define GPU_HELP "Not available on Windows"
+#else
+#define SYSTEM_HELP                                                                                \
+    "An unmodified Vulkan, OpenGL or SDL game gives frames too; 'framewake doctor' says what "     \
+    "else works here. Under sudo, a launched game runs as you and the file is yours."
+#define GPU_HELP "Time a Vulkan game's GPU work; with =draws, each draw too"
+#endif
+
 const fw_command fw_record_command = {
     .name = "record",
     .summary = "Record a game: launch it, or attach to one that is running",
     .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS | --system)",
     .description =
-        "Records until Ctrl-C or the game's exit, into a file or to a server. An unmodified "
-        "Vulkan, OpenGL or SDL game gives frames too; 'framewake doctor' says what else works "
-        "here. Under sudo, a launched game runs as you and the file is yours.",
+        "Records until Ctrl-C or the game's exit, into a file or to a server. " SYSTEM_HELP,
     .examples = "-o run.fwc -- ./game --level 3\n"
                 "--name game --duration 30s\n"
                 "--server client.address --agent devkit --name game -o run.fwc",
@@ -150,7 +160,7 @@ const fw_command fw_record_command = {
             {"name", "PROCESS", "Attach to the process of this name"},
             {"system", NULL, "Record the whole machine's threads, alone or beside a game"},
             {"sample", "HZ", "Take call stacks this many times a second, such as 1000"},
-            {"gpu", "[=draws]", "Time a Vulkan game's GPU work; with =draws, each draw too"},
+            {"gpu", "[=draws]", GPU_HELP},
             {"duration", "T", "Stop after this long, such as 90s, 250ms or 2m"},
             {"frames", "N", "Stop after this many frames"},
             {"kill", NULL, "End a launched game when the recording stops"},
