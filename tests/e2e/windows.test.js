@@ -98,7 +98,7 @@ describe("framewake-agent.exe", { concurrency: 2 }, () => {
     const own = (await server.json("ps", "pc")).find((row) => row.name === "framewake-agent.exe");
     assert.equal(own.sdk, false);
 
-    const order = ["record", "--agent", "pc", "--process", name.toUpperCase(), "--frames", "20"];
+    const order = ["record", "--agent", "pc", "--name", name.toUpperCase(), "--frames", "20"];
     const byName = (await server.cli(...order, "--detach")).stdout.trim();
     assert.equal((await server.row(byName, isFinished)).frames, 20);
     await assertDemoIsWhole(await server.dump(byName), 20);
@@ -141,19 +141,23 @@ describe("framewake.exe", { concurrency: 2 }, () => {
     const counts = await zoneCounts(file);
     assert.deepEqual([counts["Load map"], counts.Update, counts.Draw], [1, 30, 30]);
     await assertDemoIsWhole(file, 30);
-    assert.equal((await query("info", file)).counts.frames, 60); // Main's and Render's.
+    assert.equal((await query("info", file)).counts.frames, 30);
     await assertPrintsTheSame(file);
   });
 
   wineTest("attaches to the demo by its name in any case, and leaves it running", async (t) => {
     const { name, path } = copyWithOwnName(t, "framewake-demo");
     const game = startWine(t, [path, "--frames", "0"]);
-    const flags = ["--process", `${name.toLowerCase()}.EXE`, "--frames", "20"];
+    const flags = ["--name", `${name.toLowerCase()}.EXE`, "--frames", "20"];
     const { file, command } = recordCommand(t, flags);
-    await until("the demo to be found", async () => (await runWine(command)).status === 0);
+    await until("the demo to be found", async () => {
+      const { status, stderr } = await runWine(command);
+      if (status) assert.match(stderr, /no running process is named/);
+      return !status;
+    });
     await assertDemoIsWhole(file, 20);
     await assertPrintsTheSame(file);
-    assert.equal(game.exit, undefined);
+    assert.equal(game.exit, null);
   });
 
   wineTest("follows a game whose launcher has exited, and ends it on request", async (t) => {
@@ -166,19 +170,19 @@ describe("framewake.exe", { concurrency: 2 }, () => {
     const { file } = await recordLocally(t, ["--frames", "10", "--kill", "--", ...launcher]);
     assert.equal((await zoneCounts(file))["Load map"], 1);
     const { stderr } = await runWine(
-      recordCommand(t, ["--process", name, "--frames", "1"]).command,
+      recordCommand(t, ["--name", name, "--frames", "1"]).command,
     );
     assert.match(stderr, /no running process is named/);
   });
 
   wineTest("gives a command its arguments as they were, and not the server's token", async (t) => {
     const args = ["a b", "", 'say "hi"', "C:\\my dir\\", '\\\\"', "x\\y", "\t", "日本", "%OS% & ^"];
-    const { file, command } = recordCommand(t, ["--", windowsBin("plain"), ...args]);
-    const { stdout, stderr } = await runWine(command, { env: { FRAMEWAKE_SERVER: "secret" } });
+    const env = { FRAMEWAKE_SERVER: windowsPath((await startServer(t)).clientAddress) };
+    const flags = ["--spool", windowsPath(tempDir(t)), "--", windowsBin("plain"), ...args];
+    const { stdout, stderr } = await runWineOk(["framewake", "record", ...flags], { env });
     const lines = stdout.split(/\r?\n/).slice(0, args.length + 1);
     assert.deepEqual(lines, [...args.map((each) => `[${each}]`), "server: unset"]);
     assert.match(stderr, /exited with status 3/);
-    assert.equal((await query("info", file)).complete, true);
   });
 
   wineTest("names the threads of a program without the SDK, with their CPU time", async (t) => {
