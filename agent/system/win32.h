@@ -3,9 +3,9 @@
 #include <windows.h>
 
 #include "base/error.h"
+#include "base/file_windows.h"
 
-/* The caller frees these. `length` is in UTF-16 units; -1 for text that ends in a zero. */
-wchar_t *fw_to_utf16(const char *text);
+/* The caller frees it. `length` is in UTF-16 units; -1 for text that ends in a zero. */
 char *fw_from_utf16(const wchar_t *text, int length);
 
 /* The system's words for a code of GetLastError(). */

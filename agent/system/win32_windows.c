@@ -1,15 +1,6 @@
 #include "system/win32.h"
 
-#include <string.h>
-
 #include "base/memory.h"
-
-wchar_t *fw_to_utf16(const char *text) {
-    int capacity = (int)strlen(text) + 1;
-    wchar_t *wide = fw_alloc((size_t)capacity * sizeof *wide);
-    MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, capacity);
-    return wide;
-}
 
 char *fw_from_utf16(const wchar_t *text, int length) {
     int size = WideCharToMultiByte(CP_UTF8, 0, text, length, NULL, 0, NULL, NULL);

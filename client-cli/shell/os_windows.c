@@ -93,7 +93,7 @@ bool fw_os_open_directory(const char *path, fw_directory *directory, fw_error *e
 
 static wchar_t *wide_path_in(fw_directory directory, const char *name) {
     char *path = fw_format("%s%s", directory.path, name);
-    wchar_t *wide = fw_wide_path(path);
+    wchar_t *wide = fw_to_utf16(path);
     free(path);
     return wide;
 }

@@ -42,10 +42,10 @@ bool fw_windows_ok(bool ok) {
     return ok;
 }
 
-wchar_t *fw_wide_path(const char *path) {
-    size_t room = strlen(path) + 1;
+wchar_t *fw_to_utf16(const char *text) {
+    size_t room = strlen(text) + 1;
     wchar_t *wide = fw_alloc(room * sizeof *wide);
-    MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, (int)room);
+    MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, (int)room);
     return wide;
 }
 
@@ -85,7 +85,7 @@ static DWORD disposition_of(int flags) {
 }
 
 static int open_with(const char *path, int flags, SECURITY_ATTRIBUTES *access) {
-    wchar_t *wide = fw_wide_path(path);
+    wchar_t *wide = fw_to_utf16(path);
     HANDLE file = CreateFileW(
         wide,
         (flags & O_WRONLY ? 0 : GENERIC_READ) | (flags & (O_WRONLY | O_RDWR) ? GENERIC_WRITE : 0),
@@ -227,7 +227,7 @@ bool fw_write_private_file(const char *path, const void *data, size_t size, fw_e
 
 bool fw_make_directory(const char *path, fw_error *err) {
     SECURITY_ATTRIBUTES access;
-    wchar_t *wide = fw_wide_path(path);
+    wchar_t *wide = fw_to_utf16(path);
     bool ok = make_private_access(&access);
     for (wchar_t *slash = wide; ok && *slash && (slash = wcspbrk(slash + 1, L"/\\"));) {
         *slash = 0;
