@@ -46,7 +46,10 @@ static void begin(fw_import *import, const fw_etl_header *header, const fw_etw_c
 
 /* Gives the time of the latest record. */
 static int64_t decode_all(fw_etl_file *file, const fw_etw_record *record, fw_etw_decoder *decoder,
-                          const fw_etw_clock *clock, int64_t origin_ns) {
+                          const fw_etw_clock *clock, fw_import *import) {
+    enum { RECORDS_BETWEEN_SWEEPS = 1 << 16 };
+    int64_t origin_ns = import->origin_ns;
+    uint64_t count = 0;
     const fw_etl_place *place = fw_etl_place_of(file);
     int64_t ticks = record ? record->ticks : clock->origin_ticks;
     for (fw_etw_record moved; record; record = fw_etl_next(file)) {
@@ -62,6 +65,9 @@ static int64_t decode_all(fw_etl_file *file, const fw_etw_record *record, fw_etw
                         "ETW's buffers were full");
         }
         fw_etw_decode(decoder, record);
+        /* The decoder holds those that late events may still name. */
+        if (++count % RECORDS_BETWEEN_SWEEPS == 0)
+            fw_threads_forget(&import->threads, INT64_MAX);
     }
     return FW_MAX(fw_etw_time(clock, ticks), origin_ns);
 }
@@ -113,7 +119,7 @@ static bool read_etl(fw_import *import, fw_error *err) {
     begin(import, header, &options.clock, first ? first->ticks : options.clock.origin_ticks);
 
     fw_etw_decoder *decoder = fw_etw_decoder_new(&options);
-    import->end_ns = decode_all(file, first, decoder, &options.clock, import->origin_ns);
+    import->end_ns = decode_all(file, first, decoder, &options.clock, import);
     if (!fw_etw_finish(decoder, import->end_ns))
         fw_import_add_seconds(import);
     fw_etw_decoder_free(decoder);

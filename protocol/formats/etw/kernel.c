@@ -124,10 +124,10 @@ static bool take(void *part, const fw_etw_record *record, int64_t time_ns) {
         fw_reader in = record->payload;
         handler(kernel, record, &in, time_ns);
         kernel->context->malformed += in.failed;
-        /* Another logger's time says nothing of which stacks are still to come. */
-        if (source != PROCESS_PROVIDER || !kernel->has_stacks)
-            sweep(kernel, time_ns);
     }
+    /* Another logger's time says nothing of which stacks are still to come. */
+    if ((handler && source != PROCESS_PROVIDER) || !kernel->has_stacks)
+        sweep(kernel, time_ns);
     kernel->last_ns = time_ns;
     return handler != NULL;
 }
