@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct fw_etw_samples {
     queue fresh;   /* More parts may come. */
-    queue stalled; /* They wait for a key's frames. */
+    queue stalled; /* They wait for a key's frames, or to know their process. */
     fw_map fresh_by_key, undefined_parts;
     size_t held_bytes;
     int64_t period_ns;
@@ -103,8 +103,23 @@ static bool is_whole(const sample *s) {
            (!outer->ends_in_kernel || s->pid == FW_ETW_SYSTEM_PID);
 }
 
+static void learn_pid(fw_etw_kernel *kernel, sample *s) {
+    if (s->pid != FW_ETW_NO_ID)
+        return;
+    const fw_etw_task *task = fw_etw_task_at(kernel, s->pid, (uint32_t)s->thread->tid, s->time_ns);
+    if (task)
+        s->pid = task->pid;
+}
+
+/* A file may say only at its end which process a thread is in. Live, that would be too late. */
+static bool must_wait(fw_etw_kernel *kernel, sample *s) {
+    learn_pid(kernel, s);
+    return lacks_frames(s) || (s->pid == FW_ETW_NO_ID && !kernel->context->options.is_recorded);
+}
+
 /* Frees it. */
 static void give(fw_etw_kernel *kernel, sample *s) {
+    learn_pid(kernel, s);
     fw_etw_program *program = fw_etw_program_at(kernel, s->pid, s->time_ns);
     uint32_t stack[FW_MAX_STACK_FRAMES];
     size_t depth = 0;
@@ -141,7 +156,7 @@ static void give_due(fw_etw_kernel *kernel, int64_t time_ns) {
     samples *all = kernel->samples;
     while (all->fresh.first && all->fresh.first->time_ns < time_ns - LATEST_PART_NS) {
         sample *s = pop_fresh(all);
-        if (lacks_frames(s))
+        if (must_wait(kernel, s))
             push(&all->stalled, s);
         else
             give(kernel, s);
@@ -276,7 +291,7 @@ int64_t fw_etw_sweep_samples(fw_etw_kernel *kernel, int64_t time_ns) {
     queue stalled = all->stalled;
     all->stalled = (queue){0};
     for (sample *s; (s = pop(&stalled));) {
-        if (lacks_frames(s))
+        if (must_wait(kernel, s))
             push(&all->stalled, s);
         else
             give(kernel, s);

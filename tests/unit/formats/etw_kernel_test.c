@@ -22,7 +22,7 @@ static fw_buffer said, payload;
 static fw_board board;
 static fw_thread_table table;
 static fw_etw_decoder *decoder;
-static bool records_all, names_functions;
+static bool names_functions;
 
 static void define(fw_sink *sink, const fw_definition *d) {
     (void)sink;
@@ -66,7 +66,7 @@ static void close_track(fw_sink *sink, uint32_t track) {
 
 static bool is_recorded(void *context, uint32_t pid) {
     (void)context;
-    return records_all || pid == GAME;
+    return pid == GAME;
 }
 
 static const char *name_function(void *context, const fw_etw_image *image, uint64_t offset,
@@ -77,17 +77,25 @@ static const char *name_function(void *context, const fw_etw_image *image, uint6
 }
 
 /* A tick is a millisecond. */
+static void open_decoder(bool is_of_one_game) {
+    fw_etw_decoder_free(decoder);
+    decoder = fw_etw_decoder_new(&(fw_etw_options){&table,
+                                                   {.ticks_per_second = 1000},
+                                                   19041,
+                                                   is_of_one_game ? is_recorded : NULL,
+                                                   name_function});
+}
+
 static int set_up(void **state) {
     static const fw_sink_ops ops = {
         .define = define, .event = event, .gap = gap, .close_track = close_track};
     static fw_sink sink = {&ops};
     (void)state;
-    records_all = true;
     names_functions = false;
     board = (fw_board){&sink};
     table = (fw_thread_table){&board};
-    decoder = fw_etw_decoder_new(&(fw_etw_options){
-        &table, {.ticks_per_second = 1000}, 19041, is_recorded, name_function});
+    decoder = NULL;
+    open_decoder(false);
     return 0;
 }
 
@@ -271,7 +279,7 @@ FW_TEST(an_address_is_in_the_module_of_its_time) {
 }
 
 FW_TEST(bystanders_appear_only_where_they_meet_the_game) {
-    records_all = false;
+    open_decoder(true);
     uint32_t game = fw_process_set(&table, &(fw_process_def){0, GAME, "game.exe"});
     fw_thread_rename(&table, fw_thread_at(&table, game, MAIN, 5 * FW_MS, ""), "Sim", true);
     start_game();
