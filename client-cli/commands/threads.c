@@ -107,9 +107,19 @@ static void print_scheduling(const fw_question *question, const fw_json_value *r
     }
 }
 
+static bool has_cpu_time(const fw_json_value *rows) {
+    for (size_t i = 0; i < fw_json_length(rows); i++) {
+        const fw_json_value *row = fw_json_item(rows, i);
+        if (fw_json_get_int(row, "cpu_ns") || is_known(row, "running_ns"))
+            return true;
+    }
+    return false;
+}
+
 static bool show(fw_question *question, const fw_arguments *args, fw_error *err) {
     (void)args;
-    static const fw_column columns[] = {
+    enum { CPU_TIME_COLUMN = 5 };
+    fw_column columns[] = {
         {"Thread", "name", fw_cell_text},
         {"Tid", "tid", fw_cell_text, FW_RIGHT},
         {"Process", "process", fw_cell_text, FW_LEFT, 1},
@@ -122,6 +132,9 @@ static bool show(fw_question *question, const fw_arguments *args, fw_error *err)
     fw_json_value *rows = fw_ask(question, err);
     if (!rows)
         return false;
+    /* A trace without switches does not say that its threads never ran. */
+    if (!has_cpu_time(rows))
+        columns[CPU_TIME_COLUMN] = (fw_column){0};
     fw_print_rows(question, columns,
                   "no thread of the game was seen: --all adds those of other programs", rows);
     if (!question->options.summary)

@@ -1,7 +1,7 @@
 // The kernel's events in real .etl files, through the CLI.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { query } from "./support/framewake.js";
+import { framewake, query } from "./support/framewake.js";
 import { imported, samplesOf } from "./support/samples.js";
 
 const samples = samplesOf("etw");
@@ -92,4 +92,10 @@ test("compact switches give the same wakers as plain ones", { skip }, async (t) 
     ),
   );
   assert.deepEqual(compact, plain);
+});
+
+test("threads shows CPU time only for a log that has switches", { skip }, async () => {
+  const table = async (name) => (await framewake(["threads", samples.path(name)])).stdout;
+  assert.match(await table("synthetic-sched.etl.zst"), /Zones +CPU time\n/);
+  assert.match(await table("steamvr-gpu.etl.zst"), /Pid +Zones\n/);
 });
