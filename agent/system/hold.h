@@ -1,11 +1,17 @@
 /* A hold on one process, which tells of its exit and is never mistaken for a later one's. */
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
 
-typedef intptr_t fw_hold; /* A pidfd, or a handle. */
-#define FW_NO_HOLD ((fw_hold)-1)
+#ifdef _WIN32
+typedef void *fw_hold; /* A handle. */
+#define FW_NO_HOLD NULL
+#else
+typedef int fw_hold; /* A pidfd. */
+#define FW_NO_HOLD (-1)
+#endif
 
 /* FW_NO_HOLD on failure, with `err` set. */
 fw_hold fw_hold_open(uint32_t pid, fw_error *err);

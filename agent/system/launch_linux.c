@@ -205,7 +205,7 @@ void fw_launch_end(const fw_launch *launch, const fw_hold *holds, size_t count) 
 }
 
 fw_launch_news fw_launch_wait(const fw_launch *launch, fw_hold leader, int64_t ns) {
-    struct pollfd watched[] = {{(int)leader, POLLIN}, {launch->doorbell_fd, POLLIN}};
+    struct pollfd watched[] = {{leader, POLLIN}, {launch->doorbell_fd, POLLIN}};
     ppoll(watched, FW_COUNT(watched), &(struct timespec){0, ns}, NULL);
     char rings[256];
     if (watched[1].revents)

@@ -169,6 +169,7 @@ typedef struct {
 } closing;
 
 static BOOL CALLBACK ask_to_close(HWND window, LPARAM context) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Windows passes a context as a number.
     closing *wanted = (closing *)context;
     DWORD owner = 0;
     GetWindowThreadProcessId(window, &owner);
@@ -182,14 +183,14 @@ void fw_launch_end(const fw_launch *launch, const fw_hold *holds, size_t count) 
     (void)launch;
     closing wanted = {0};
     for (size_t i = 0; i < count; i++) {
-        wanted.pid = GetProcessId((HANDLE)holds[i]);
+        wanted.pid = GetProcessId(holds[i]);
         EnumWindows(ask_to_close, (LPARAM)&wanted);
     }
     int64_t deadline_ns = wanted.asked ? fw_host_ns() + PATIENCE_NS : 0;
     for (size_t i = 0; i < count; i++) {
         if (fw_hold_exits_by(holds[i], deadline_ns))
             continue;
-        HANDLE process = OpenProcess(PROCESS_TERMINATE, FALSE, GetProcessId((HANDLE)holds[i]));
+        HANDLE process = OpenProcess(PROCESS_TERMINATE, FALSE, GetProcessId(holds[i]));
         if (process && TerminateProcess(process, 1))
             fw_hold_exits_by(holds[i], fw_host_ns() + PATIENCE_NS);
         close_handle(&process);
@@ -203,7 +204,7 @@ fw_launch_news fw_launch_wait(const fw_launch *launch, fw_hold leader, int64_t n
     HANDLE handles[2];
     DWORD count = 0, timeout_ms = (DWORD)((ns + FW_MS - 1) / FW_MS);
     if (leader != FW_NO_HOLD)
-        handles[count++] = (HANDLE)leader;
+        handles[count++] = leader;
     HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS);
     if (timer && SetWaitableTimer(timer, &(LARGE_INTEGER){.QuadPart = -(ns / NS_PER_TICK)}, 0, NULL,
                                   NULL, FALSE))

@@ -169,9 +169,7 @@ describe("framewake.exe", { concurrency: 2 }, () => {
     ];
     const { file } = await recordLocally(t, ["--frames", "10", "--kill", "--", ...launcher]);
     assert.equal((await zoneCounts(file))["Load map"], 1);
-    const { stderr } = await runWine(
-      recordCommand(t, ["--name", name, "--frames", "1"]).command,
-    );
+    const { stderr } = await runWine(recordCommand(t, ["--name", name, "--frames", "1"]).command);
     assert.match(stderr, /no running process is named/);
   });
 
