@@ -134,6 +134,8 @@ async function runTo(end, command, options) {
     return await started[end]();
   } finally {
     started.kill("SIGKILL");
+    // What outlives it, such as Wine's desktop, would keep the tests from ending.
+    for (const stream of started.child.stdio) stream?.destroy();
   }
 }
 
