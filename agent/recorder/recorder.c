@@ -20,7 +20,11 @@
 #define START_UP_SCAN_NS (25 * FW_MS)
 #define SCAN_NS (200 * FW_MS)
 /* Longer than any source holds events back. */
+#ifdef _WIN32
+#define THREAD_MEMORY_NS (2 * FW_SECOND)
+#else
 #define THREAD_MEMORY_NS (300 * FW_MS)
+#endif
 
 struct fw_recorder {
     fw_recorder_output output;

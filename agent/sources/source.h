@@ -21,6 +21,8 @@ typedef struct {
     /* Whether it could work on this machine, with our privileges. NULL means yes. One that works
      * only in part fills `obstacle` too. */
     bool (*check)(fw_obstacle *obstacle);
+    /* Records for a moment, and reports in detail what the system did. */
+    void (*self_test)(fw_buffer *report);
     /* NULL if it cannot work here, which it has told the scene. */
     void *(*open)(fw_scene *scene);
     /* False only if the recording should not go on without this source. */
@@ -42,7 +44,7 @@ typedef struct {
 bool fw_source_works(const fw_source *source, fw_obstacle *obstacle);
 
 #ifdef _WIN32
-enum { FW_SOURCES = 2 };
+enum { FW_SOURCES = 3 };
 #else
 enum { FW_SOURCES = 7 };
 #endif
@@ -50,4 +52,4 @@ enum { FW_SOURCES = 7 };
 extern const fw_source *const fw_sources[FW_SOURCES];
 
 extern const fw_source fw_threads_source, fw_ftrace_source, fw_rings_source, fw_probes_source,
-    fw_switches_source, fw_sampling_source, fw_vulkan_source;
+    fw_switches_source, fw_sampling_source, fw_vulkan_source, fw_etw_source;

@@ -52,8 +52,21 @@ static void print_source(const fw_source *source) {
     print_detail("run: ", FW_CYAN, obstacle.cure);
 }
 
+static void run_self_tests(void) {
+    fw_buffer report = {0};
+    for (size_t i = 0; i < FW_SOURCES; i++)
+        if (fw_sources[i]->self_test)
+            fw_sources[i]->self_test(&report);
+    fw_print("%s", report.size ? fw_buffer_text(&report) : "No source here has a self-test.\n");
+    fw_buffer_free(&report);
+}
+
 static fw_outcome run(const fw_arguments *args, fw_error *err) {
     (void)err;
+    if (fw_argument(args, "self-test")) {
+        run_self_tests();
+        return FW_DONE;
+    }
     if (fw_argument(args, "json")) {
         print_json();
         return FW_DONE;
@@ -68,10 +81,13 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
 const fw_command fw_doctor_command = {
     .name = "doctor",
     .summary = "List what can be recorded here, and how to enable the rest",
-    .usage = "[--json]",
+    .usage = "[--json | --self-test]",
     .description = "Tries each source of events as this user. For one that does not work, it gives "
                    "the cause and the command that would enable it. It changes nothing.",
     .examples = "--json",
-    .options = (const fw_option[]){{"json", NULL, "Print JSON"}, {0}},
+    .options = (const fw_option[]){{"json", NULL, "Print JSON"},
+                                   {"self-test", NULL,
+                                    "On Windows, try ETW for a second and list what it did"},
+                                   {0}},
     .run = run,
 };
