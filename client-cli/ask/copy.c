@@ -59,20 +59,26 @@ static bool download(const fw_place *from, int64_t last_ns, const fw_output *out
     return ok;
 }
 
-static bool cut(const fw_place *from, int64_t last_ns, const fw_output *output, fw_error *err) {
-    const copy *self = output->context;
-    const char *scratch = self->file ? self->file->directory : NULL;
-    fw_capture *capture = fw_place_open(from, scratch, output, err);
-    bool ok = capture && fw_dump(capture, last_ns, false, scratch, output, err);
+typedef struct {
+    const fw_place *from;
+    int64_t last_ns;
+} stretch;
+
+static bool make_copy(const void *context, const char *scratch_directory, const fw_output *output,
+                      fw_error *err) {
+    const stretch *wanted = context;
+    if (fw_place_is_served(wanted->from))
+        return download(wanted->from, wanted->last_ns, output, err);
+    fw_capture *capture = fw_place_open(wanted->from, scratch_directory, output, err);
+    bool ok = capture && fw_dump(capture, wanted->last_ns, false, scratch_directory, output, err);
     fw_capture_close(capture);
     return ok;
 }
 
-bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_error *err) {
-    copy self = {file, fw_progress_start("Copying"), fw_os_interrupts()};
+static bool write_file(fw_file_maker maker, fw_draft *file, fw_error *err) {
+    copy self = {file, fw_progress_start("Writing"), fw_os_interrupts()};
     fw_output output = {on_write, on_progress, on_warning, &self};
-    bool ok = fw_place_is_served(from) ? download(from, last_ns, &output, err)
-                                       : cut(from, last_ns, &output, err);
+    bool ok = maker.make(maker.context, file ? file->directory : NULL, &output, err);
     if (ok && file)
         ok = (fw_sync_file(file->fd) || cannot_write(&self)) && fw_draft_keep(file, "", err);
     if (*self.failure.message)
@@ -84,20 +90,28 @@ bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_e
     return ok;
 }
 
-fw_outcome fw_run_copy(const fw_arguments *args, int64_t last_ns, fw_error *err) {
+bool fw_copy_capture(const fw_place *from, int64_t last_ns, fw_draft *file, fw_error *err) {
+    return write_file((fw_file_maker){make_copy, &(stretch){from, last_ns}}, file, err);
+}
+
+fw_outcome fw_run_writing(const fw_arguments *args, fw_file_maker maker, fw_error *err) {
     const char *output = fw_argument(args, "output");
     if (!output)
         return fw_misuse(err, "where to? Give -o FILE, or -o - for standard output");
-    fw_place from = fw_place_of(args);
     if (strcmp(output, "-") == 0) {
         if (fw_print_columns() != SIZE_MAX)
             return fw_misuse(err, "a capture is not text: pipe it, or give -o FILE");
-        return fw_outcome_of(fw_copy_capture(&from, last_ns, NULL, err));
+        return fw_outcome_of(write_file(maker, NULL, err));
     }
     fw_os_catch_interrupts(NULL);
     fw_draft file;
     bool ok = fw_draft_open(&file, output, fw_argument(args, "force") != NULL, err) &&
-              fw_copy_capture(&from, last_ns, &file, err);
+              write_file(maker, &file, err);
     fw_draft_close(&file);
     return fw_outcome_of(ok);
+}
+
+fw_outcome fw_run_copy(const fw_arguments *args, int64_t last_ns, fw_error *err) {
+    fw_place from = fw_place_of(args);
+    return fw_run_writing(args, (fw_file_maker){make_copy, &(stretch){&from, last_ns}}, err);
 }

@@ -73,6 +73,10 @@ static bool take_operand(fw_arguments *args, const char *word, fw_error *err) {
         return fw_fail(err, "an address goes after --server");
     if (command->takes_command)
         return fw_fail(err, "a command to run goes after two dashes: -- %s", word);
+    if (args->operand && command->operand_repeats && args->more_count + 1 < FW_MAX_OPERANDS) {
+        args->more_operands[args->more_count++] = word;
+        return true;
+    }
     if (!command->operand || args->operand)
         return fw_fail(err, "'%s' is one argument too many", word);
     args->operand = word;

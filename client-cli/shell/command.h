@@ -33,11 +33,15 @@ typedef struct {
     const char *name, *value; /* A switch has the value "". */
 } fw_given;
 
+enum { FW_MAX_OPERANDS = 64 };
+
 /* All text is borrowed. */
 typedef struct {
     const fw_command *command;
     FW_ARRAY(fw_given) given;
     const char *operand;
+    const char *more_operands[FW_MAX_OPERANDS - 1];
+    size_t more_count;
     char *const *rest; /* The command after `--`, or NULL. */
 } fw_arguments;
 
@@ -48,7 +52,7 @@ struct fw_command {
     const char *description; /* Help wraps it. */
     const char *examples;    /* Lines, each as it follows the name. */
     const char *operand;     /* What its one operand is called, if it has one. */
-    bool operand_is_optional;
+    bool operand_is_optional, operand_repeats;
     bool takes_command;
     const fw_option *options; /* Ends with an empty one. May be NULL. */
     /* Optional: options that it shares with other commands. */

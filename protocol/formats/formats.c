@@ -1,5 +1,7 @@
 #include "formats/formats.h"
 
+#include <strings.h>
+
 #include "formats/etw/import.h"
 #include "formats/ftrace/importers.h"
 
@@ -8,6 +10,10 @@ static const fw_importer *const importers[] = {
     &fw_trace_dat_importer,
     &fw_etl_importer,
     &fw_ftrace_text_importer,
+    NULL,
+};
+
+const fw_exporter *const fw_exporters[] = {
     NULL,
 };
 
@@ -58,4 +64,29 @@ const fw_importer *fw_importer_of(fw_input *input, fw_error *err) {
     else
         list_known(err);
     return NULL;
+}
+
+static bool is_among(const char *word, const char *words) {
+    for (size_t length; (length = strcspn(words, " ")); words += length + (words[length] == ' '))
+        if (strlen(word) == length && strncasecmp(word, words, length) == 0)
+            return true;
+    return false;
+}
+
+bool fw_exporter_named(const char *name, const fw_exporter **exporter, fw_error *err) {
+    *exporter = NULL;
+    if (is_among(name, "fwc framewake"))
+        return true;
+    fw_buffer choices = {0};
+    for (const fw_exporter *const *each = fw_exporters; *each; each++) {
+        const char *extensions = (*each)->extensions;
+        if (is_among(name, (*each)->name) || is_among(name, extensions))
+            *exporter = *each;
+        fw_put_format(&choices, ", %s (.%.*s)", (*each)->name, (int)strcspn(extensions, " "),
+                      extensions);
+    }
+    fw_error_set(err, "cannot write the format '%.40s': there is fwc%s", name,
+                 fw_buffer_text(&choices));
+    fw_buffer_free(&choices);
+    return *exporter != NULL;
 }

@@ -95,12 +95,16 @@ void fw_block_advance(const fw_block *block, size_t count, fw_span_stack *spans)
     put_in_place(spans, kept, old_count);
 }
 
-void fw_block_trim(const fw_block *from, int64_t time_ns, fw_block *to) {
+static void start_as(const fw_block *from, fw_block *to) {
     fw_block_clear(to);
     to->track = from->track;
     to->kind = from->kind;
     to->thread = from->thread;
     fw_span_stack_copy(&to->open, &from->open);
+}
+
+void fw_block_trim(const fw_block *from, int64_t time_ns, fw_block *to) {
+    start_as(from, to);
     fw_block_cursor cursor;
     fw_block_cursor_start(&cursor, from);
     for (fw_event event; fw_block_next(&cursor, &event);) {
@@ -115,4 +119,29 @@ void fw_block_trim(const fw_block *from, int64_t time_ns, fw_block *to) {
         else if (event.kind == FW_EVENT_FIBER)
             to->thread = event.thread;
     }
+}
+
+bool fw_block_trim_end(const fw_block *from, int64_t time_ns, fw_block *to) {
+    start_as(from, to);
+    while (to->open.count && to->open.items[to->open.count - 1].start_ns >= time_ns)
+        to->open.count--;
+    bool has_passed = to->open.count != from->open.count;
+    fw_block_cursor cursor;
+    fw_block_cursor_start(&cursor, from);
+    for (fw_event event; fw_block_next(&cursor, &event);) {
+        int64_t over_ns = event.time_ns - time_ns;
+        bool is_nested = event.kind == FW_EVENT_BEGIN || event.kind <= FW_EVENT_CUT;
+        bool is_end = event.kind <= FW_EVENT_CUT || event.kind == FW_EVENT_FRAME;
+        if (event.kind == FW_EVENT_SPAN && over_ns >= 0 && event.duration_ns > over_ns) {
+            event.time_ns = time_ns;
+            event.duration_ns -= over_ns;
+            event.children_ns = FW_MIN(event.children_ns, event.duration_ns);
+            event.flags |= over_ns ? FW_FLAG_UNFINISHED : 0;
+        } else if (over_ns >= is_end || (is_nested && has_passed)) {
+            has_passed |= is_nested;
+            continue;
+        }
+        fw_block_add(to, &event);
+    }
+    return has_passed;
 }

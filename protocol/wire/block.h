@@ -65,3 +65,6 @@ bool fw_block_payload_event(fw_block_cursor *cursor, size_t index, fw_event *eve
 void fw_block_advance(const fw_block *block, size_t count, fw_span_stack *spans);
 /* Fills `to` with what of `from` ends at or after `time_ns`; frames must also start there. */
 void fw_block_trim(const fw_block *from, int64_t time_ns, fw_block *to);
+/* Fills `to` with what of `from` starts before `time_ns`; frames must also end by then, and whole
+ * spans are cut there. Returns whether a begin or an end was left out. */
+bool fw_block_trim_end(const fw_block *from, int64_t time_ns, fw_block *to);

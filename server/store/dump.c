@@ -58,9 +58,9 @@ bool fw_dump(fw_capture *capture, int64_t last_ns, bool is_live, const char *scr
     int fd = fw_open_scratch_file(scratch_directory, err);
     if (fd < 0)
         return false;
-    bool ok = fw_cut_capture(capture, is_whole ? INT64_MIN : overview.duration_ns - last_ns,
-                             is_live || capture->state.is_snapshot, fw_duplicate(fd),
-                             output, err) &&
+    fw_cut cut = {is_whole ? INT64_MIN : overview.duration_ns - last_ns, INT64_MAX,
+                  is_live || capture->state.is_snapshot};
+    bool ok = fw_cut_capture(capture, &cut, fw_duplicate(fd), output, err) &&
               copy_bytes(fd, (uint64_t)lseek(fd, 0, SEEK_END), output, err);
     close(fd);
     return ok;
