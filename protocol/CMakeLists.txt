@@ -1,11 +1,14 @@
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-foreach(name stream control)
+file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  wire/*.proto formats/*/*.proto)
+foreach(schema ${schemas})
+  string(REGEX REPLACE "proto$" "pb-c" stem ${generated}/${schema})
   add_custom_command(
-    OUTPUT ${generated}/wire/${name}.pb-c.c ${generated}/wire/${name}.pb-c.h
+    OUTPUT ${stem}.c ${stem}.h
     COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
-    COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR} wire/${name}.proto
-    DEPENDS wire/${name}.proto)
-  list(APPEND messages ${generated}/wire/${name}.pb-c.c)
+    COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR} ${schema}
+    DEPENDS ${schema})
+  list(APPEND messages ${stem}.c)
 endforeach()
 set_source_files_properties(${messages} PROPERTIES COMPILE_OPTIONS -w)
 add_custom_target(fw_messages DEPENDS ${messages})
