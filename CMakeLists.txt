@@ -30,6 +30,10 @@ else()
                       -Wno-missing-field-initializers $<$<BOOL:${FRAMEWAKE_WERROR}>:-Werror>
                       "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 endif()
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # gcc clears a struct the size of an event with `rep stos`, which takes long to start.
+  add_compile_options(-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+endif()
 if(FRAMEWAKE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

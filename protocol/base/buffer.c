@@ -4,16 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_VARINT_BYTES = 10 };
-
 void fw_buffer_free(fw_buffer *buffer) {
     free(buffer->data);
     *buffer = (fw_buffer){0};
-}
-
-uint8_t *fw_buffer_room(fw_buffer *buffer, size_t count) {
-    buffer->data = fw_grow(buffer->data, &buffer->capacity, buffer->size + count, 1);
-    return buffer->data + buffer->size;
 }
 
 void fw_buffer_consume(fw_buffer *buffer, size_t count) {
@@ -51,22 +44,9 @@ void fw_put_format(fw_buffer *buffer, const char *format, ...) {
     buffer->size += (size_t)length;
 }
 
-void fw_put_u8(fw_buffer *buffer, uint8_t value) {
-    *fw_buffer_room(buffer, 1) = value;
-    buffer->size++;
-}
-
 void fw_put_fixed(fw_buffer *buffer, uint64_t value, size_t width) {
     fw_store_le(fw_buffer_room(buffer, width), value, width);
     buffer->size += width;
-}
-
-void fw_put_varint(fw_buffer *buffer, uint64_t value) {
-    uint8_t *out = fw_buffer_room(buffer, MAX_VARINT_BYTES);
-    for (; value >= 0x80; value >>= 7)
-        *out++ = (uint8_t)(value | 0x80);
-    *out++ = (uint8_t)value;
-    buffer->size = (size_t)(out - buffer->data);
 }
 
 void fw_put_signed(fw_buffer *buffer, int64_t value) {

@@ -35,7 +35,8 @@ __attribute__((returns_nonnull)) void *fw_grow(void *items, size_t *capacity, si
     ((array).items = fw_grow((array).items, &(array).capacity, needed, sizeof *(array).items))
 #define FW_PUSH(array, ...)                                                                        \
     do {                                                                                           \
-        FW_RESERVE(array, (array).count + 1);                                                      \
+        if (!(array).items || (array).count == (array).capacity)                                   \
+            FW_RESERVE(array, (array).count + 1);                                                  \
         (array).items[(array).count] = (__VA_ARGS__);                                              \
         (array).count++;                                                                           \
     } while (0)

@@ -16,10 +16,15 @@ struct fw_block_codec {
     ZSTD_CCtx *matching, *entropy_only;
     ZSTD_DCtx *inflating;
     fw_buffer columns[PLAIN_COLUMNS], packed;
+    bool trusts_payloads;
 };
 
 fw_block_codec *fw_block_codec_new(void) {
     return fw_alloc(sizeof(fw_block_codec));
+}
+
+void fw_block_codec_trust_payloads(fw_block_codec *codec) {
+    codec->trusts_payloads = true;
 }
 
 void fw_block_codec_free(fw_block_codec *codec) {
@@ -290,7 +295,9 @@ static const char *decode(fw_block_codec *codec, fw_reader *r, fw_block *block) 
         return "its spans do not nest";
     if (!in_order && !spans_run_forward(block, floor_ns))
         return "a span ends before it begins";
-    return !has_payloads || payloads_parse(block) ? NULL : "an event is malformed";
+    return !has_payloads || codec->trusts_payloads || payloads_parse(block)
+               ? NULL
+               : "an event is malformed";
 }
 
 bool fw_block_decode(fw_block_codec *codec, fw_reader body, fw_block *block, fw_error *err) {

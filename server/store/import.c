@@ -31,8 +31,8 @@ static void on_message(void *context, const fw_message *message) {
 
 static bool write_imported(importing *self, const fw_importer *importer, fw_input *input, int fd,
                            fw_error *err) {
-    self->writer = fw_writer_create(fw_duplicate(fd),
-                                    &(fw_file_header){.is_temporary = true}, err);
+    self->writer = fw_writer_create(
+        fw_duplicate(fd), &(fw_file_header){.is_temporary = true, .is_encoded_here = true}, err);
     if (!self->writer)
         return false;
     fw_encoder *encoder = fw_encoder_new(fw_random_id(), (fw_wire_output){on_message, NULL, self});
@@ -57,8 +57,8 @@ static void pass_on_warnings(int fd, const fw_output *output) {
 static bool opens_as_capture(int fd) {
     fw_message_file file;
     fw_error ignored;
-    bool found = fw_message_file_open(&file, fw_duplicate(fd), &ignored) &&
-                 fw_begins_as_capture(&file);
+    bool found =
+        fw_message_file_open(&file, fw_duplicate(fd), &ignored) && fw_begins_as_capture(&file);
     fw_message_file_close(&file);
     return found;
 }

@@ -12,7 +12,8 @@ typedef struct {
     /* For a file cut from another: where its time starts, on its first stream's clock. */
     bool has_origin;
     int64_t origin_ns;
-    bool is_temporary; /* Nothing is gained by syncing it. */
+    bool is_temporary;    /* Nothing is gained by syncing it. */
+    bool is_encoded_here; /* Its blocks need fewer checks. */
 } fw_file_header;
 
 /* Both take over `fd`, a regular file open for reading and writing, and close it on failure too.
