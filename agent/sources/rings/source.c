@@ -20,6 +20,7 @@ typedef struct {
     fw_scene *scene;
     fw_tick_clock counter;
     bool counter_is_steady;
+    int64_t stopped_ns;
     fw_map by_pid;
     fw_found_regions found;
 } rings_source;
@@ -158,6 +159,8 @@ static bool poll_source(void *context, bool flush) {
     (void)flush;
     rings_source *source = context;
     int64_t horizon_ns = read_clocks(source);
+    if (source->stopped_ns)
+        horizon_ns = source->stopped_ns;
     bool busy = false;
     FW_MAP_EACH(slot, &source->by_pid) {
         busy |= poll_process(slot->pointer, horizon_ns);
@@ -165,8 +168,11 @@ static bool poll_source(void *context, bool flush) {
     return busy;
 }
 
+/* An open zone may still write its end, but without the zones inside it. So it stays unfinished. */
 static void stop(void *context) {
-    FW_MAP_EACH(slot, &((rings_source *)context)->by_pid) {
+    rings_source *source = context;
+    source->stopped_ns = read_clocks(source);
+    FW_MAP_EACH(slot, &source->by_pid) {
         process_rings *process = slot->pointer;
         for (size_t i = 0; i < process->regions.count; i++)
             fw_mapping_close_gate(&process->regions.items[i]->mapping);
