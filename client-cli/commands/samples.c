@@ -73,8 +73,9 @@ static const char *why_empty(const fw_question *question) {
                        options->has_frame;
     if (is_narrowed && has_any(question))
         return "no sample matches: widen or drop --name, --thread, --frame, --from and --to";
-    return options->blocked ? "there are no stacks of waits: record as root, with --sample 1000"
-                            : "there are no samples: record with --sample 1000";
+    return options->blocked
+               ? "there are no stacks of waits: record on Linux as root, with --sample 1000"
+               : "there are no samples: record with --sample 1000";
 }
 
 static bool has_no_name(const fw_json_value *row) {

@@ -240,6 +240,15 @@ test("a killed recording's loggers are stopped, and a live one's are not", async
   assert.doesNotMatch(machine.log(), /violation/);
 });
 
+test("a logger that cannot be read is told of, and stopped", async (t) => {
+  if (!needs(t, "wine")) return;
+  const machine = replayMachine(t, { FAULTS: "process-trace=1450" });
+  const live = startLocally(t, machine);
+  await live.printed(/cannot read the ETW logger \S+: Windows error 1450/);
+  assert.ok((await live.finish()).info.lost.gaps > 0);
+  assert.deepEqual(machine.loggers(), []);
+});
+
 test("the self-test lists each call and the kinds of events", async (t) => {
   if (!needs(t, "wine")) return;
   const machine = replayMachine(t);

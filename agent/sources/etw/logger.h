@@ -18,7 +18,8 @@ typedef struct {
     bool is_open, has_thread;
     bool was_unreadable; /* It started, but could not be connected to. */
     uv_thread_t thread;
-    fw_etw_queue queue; /* While `is_open`. */
+    _Atomic uint32_t reader_result; /* Of ProcessTrace(), once that has returned. */
+    fw_etw_queue queue;             /* While `is_open`. */
     uint64_t ticks_per_second;
     fw_etw_losses losses;
     FW_ARRAY(const fw_etw_provider *) providers;

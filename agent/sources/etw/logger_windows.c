@@ -194,11 +194,11 @@ uint32_t fw_etw_logger_enable(fw_etw_logger *logger, const fw_etw_provider *prov
 }
 
 static void consume(void *context) {
-    const fw_etw_logger *logger = context;
+    fw_etw_logger *logger = context;
     TRACEHANDLE consumer = logger->consumer;
     /* A game that fills every core must not starve the reader. */
     SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_HIGHEST);
-    ProcessTrace(&consumer, 1, NULL, NULL);
+    logger->reader_result = ProcessTrace(&consumer, 1, NULL, NULL);
 }
 
 bool fw_etw_logger_read(fw_etw_logger *logger) {

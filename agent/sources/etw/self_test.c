@@ -74,7 +74,7 @@ void fw_etw_self_test(fw_buffer *report) {
         put_missing(report, &session);
         fw_sleep_ns(LISTEN_NS);
         for (size_t i = 0; i < FW_ETW_LOGGERS; i++)
-            fw_etw_session_flush(&session, i);
+            fw_etw_session_flush(&session, i, &(fw_error){0}); /* The journal has it. */
         fw_etw_session_stop(&session);
     }
     for (size_t i = 0; i < FW_ETW_LOGGERS; i++)

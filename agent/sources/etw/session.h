@@ -1,6 +1,7 @@
 /* The two loggers of one recording. With two, graphics still work where the kernel's are refused.
  */
 #pragma once
+#include "base/error.h"
 #include "sources/etw/logger.h"
 
 enum { FW_ETW_KERNEL, FW_ETW_GRAPHICS, FW_ETW_LOGGERS };
@@ -22,8 +23,8 @@ typedef struct {
 bool fw_etw_session_open(fw_etw_session *session);
 /* Enables the providers and begins to fill the queues. Replaces `missing`. */
 void fw_etw_session_start(fw_etw_session *session);
-/* False if somebody else has stopped the logger. */
-bool fw_etw_session_flush(fw_etw_session *session, size_t logger);
+/* False, once, if the logger has stopped giving events, with `err` saying why. */
+bool fw_etw_session_flush(fw_etw_session *session, size_t logger, fw_error *err);
 void fw_etw_session_stop(fw_etw_session *session);
 void fw_etw_session_close(fw_etw_session *session);
 

@@ -150,9 +150,18 @@ void fw_etw_session_start(fw_etw_session *session) {
             lack(session, gives[i], "a thread could not be started");
 }
 
-bool fw_etw_session_flush(fw_etw_session *session, size_t logger) {
-    return !session->loggers[logger].handle ||
-           fw_etw_logger_flush(&session->loggers[logger]) != ERROR_WMI_INSTANCE_NOT_FOUND;
+bool fw_etw_session_flush(fw_etw_session *session, size_t logger, fw_error *err) {
+    fw_etw_logger *its = &session->loggers[logger];
+    if (!its->handle)
+        return true;
+    if (fw_etw_logger_flush(its) == ERROR_WMI_INSTANCE_NOT_FOUND)
+        return fw_fail(err, "another program stopped the ETW logger %s", its->name);
+    uint32_t result = its->reader_result;
+    if (result == ERROR_SUCCESS)
+        return true;
+    fw_etw_logger_called(its, "ProcessTrace", result);
+    fw_etw_logger_stop(its);
+    return fw_fail(err, "cannot read the ETW logger %s: Windows error %u", its->name, result);
 }
 
 void fw_etw_session_stop(fw_etw_session *session) {

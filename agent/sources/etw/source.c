@@ -174,9 +174,9 @@ static void scan(void *context) {
     if (!source->decoder || now_ns - source->flushed_ns < FLUSH_NS)
         return;
     for (size_t i = 0; i < FW_ETW_LOGGERS; i++) {
-        if (!fw_etw_session_flush(&source->session, i)) {
-            fw_board_warn(&source->scene->board, "another program stopped the ETW logger %s",
-                          source->session.loggers[i].name);
+        fw_error err;
+        if (!fw_etw_session_flush(&source->session, i, &err)) {
+            fw_board_warn(&source->scene->board, "%s", err.message);
             report_gap(source, source->flushed_ns, now_ns, 0, "the ETW logger was stopped");
             source->scene->kernel_follows_threads &= i != FW_ETW_KERNEL;
         }

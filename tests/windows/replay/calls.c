@@ -289,6 +289,8 @@ EXPORT ULONG WINAPI ProcessTrace(TRACEHANDLE *handles, ULONG count, FILETIME *fr
     REQUIRE(handles && count == 1 && !from && !to);
     replay_logger *logger = by_handle(*handles ^ CONSUMER_BIT);
     REQUIRE(logger && logger->callback && !logger->is_closed && !logger->is_read);
+    if (replay_fault("process-trace"))
+        return replay_fault("process-trace");
     logger->is_read = true;
     replay_play(logger);
     logger->is_read = false;
