@@ -8,6 +8,7 @@ else()
 endif()
 option(FRAMEWAKE_TOOLS "Build the agent, server and CLI; off builds only the SDK" ${top_level})
 option(FRAMEWAKE_TESTS "Build the tests and benchmarks" OFF)
+option(FRAMEWAKE_UNIT_TESTS "With the tests, build the unit tests and fuzz targets too" ON)
 option(FRAMEWAKE_SANITIZE "Build with ASan and UBSan" OFF)
 option(FRAMEWAKE_WERROR "Make warnings errors" OFF)
 

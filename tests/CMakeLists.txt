@@ -5,6 +5,10 @@ foreach(folder games bench)
   endif()
 endforeach()
 
+if(NOT FRAMEWAKE_UNIT_TESTS)
+  return()
+endif()
+
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB helpers CONFIGURE_DEPENDS support/*.c)
 add_library(fw_test_support STATIC ${helpers})
