@@ -7,7 +7,7 @@
 
 enum { SORT_BYTES = 48 << 20 };
 
-typedef enum { DEFINITION, GAP, DEFERRED, EVENT, TO_NEST, KEYED } record_kind;
+typedef enum { DEFINITION, GAP, DEFERRED, EVENT, TO_NEST, KEYED, TAG_BY_TIME } record_kind;
 
 typedef struct {
     int64_t end_ns; /* Of a whole span. */
@@ -31,7 +31,7 @@ struct fw_ordering {
     fw_map tracks;
     fw_open_pairs keyed, nested;
     int64_t first_ns, last_ns;
-    uint64_t stray_ends, refused, straddlers;
+    uint64_t stray_ends, stray_tags, refused, straddlers;
     fw_buffer record;
     fw_block_cursor cursor;
 };
@@ -193,6 +193,16 @@ static void take_keyed(fw_ordering *self, uint32_t track, const fw_event *event,
     }
 }
 
+static void take_tag_by_time(fw_ordering *self, uint32_t id, track_state *track,
+                             const fw_event *tag) {
+    if (track)
+        end_whole_until(self, id, track, tag->time_ns - 1);
+    if (track && track->whole.count)
+        fw_sink_event(self->next, id, tag);
+    else
+        self->stray_tags++;
+}
+
 static void take_record(fw_ordering *self, record_kind kind, int64_t time_ns, fw_reader r) {
     uint32_t id = (uint32_t)fw_read_varint(&r);
     uint64_t key = fw_read_varint(&r);
@@ -203,12 +213,30 @@ static void take_record(fw_ordering *self, record_kind kind, int64_t time_ns, fw
     track_state *track = fw_map_pointer(&self->tracks, id);
     if (kind == KEYED)
         take_keyed(self, id, &event, key);
+    else if (kind == TAG_BY_TIME)
+        take_tag_by_time(self, id, track, &event);
     else if (kind == EVENT)
         take_event(self, id, &event, key);
     else if (track->is_mixed)
         keep(self, self->mixed, TO_NEST, id, &event, 0, rank_of(&event, FW_MAX_DEPTH));
     else
         nest_whole(self, id, track, &event);
+}
+
+void fw_ordering_count_stray_tag(fw_ordering *ordering) {
+    ordering->stray_tags++;
+}
+
+void fw_ordering_nest(fw_ordering *ordering, uint32_t track) {
+    if (fw_map_pointer(&ordering->tracks, track))
+        return;
+    track_state *state = fw_alloc(sizeof *state);
+    state->nests = true;
+    fw_map_set_pointer(&ordering->tracks, track, state);
+}
+
+void fw_ordering_tag(fw_ordering *ordering, uint32_t track, const fw_event *tag) {
+    keep(ordering, ordering->sorter, TAG_BY_TIME, track, tag, 0, UINT64_MAX);
 }
 
 void fw_ordering_named(fw_ordering *ordering, uint32_t track, const fw_event *event,
@@ -311,7 +339,8 @@ void fw_ordering_drain(fw_ordering *ordering, const fw_stream_info *info, fw_def
     if (!whole.origin_ns && ordering->first_ns != INT64_MAX)
         whole.origin_ns = ordering->first_ns;
     import->sink = ordering->next;
-    fw_import_begin(import, &whole);
+    if (!import->has_begun)
+        fw_import_begin(import, &whole);
     import->sink = &ordering->sink;
     import->end_ns = FW_MAX(import->end_ns, ordering->last_ns);
     ordering->is_draining = true;
@@ -364,6 +393,9 @@ static void finish(fw_ordering *self) {
     if (self->stray_ends)
         fw_board_note(board, "ends of spans that had no beginning were left out: %" PRIu64,
                       self->stray_ends);
+    if (self->stray_tags)
+        fw_board_note(board, "tags that had no span to go on were left out: %" PRIu64,
+                      self->stray_tags);
     if (self->straddlers)
         fw_board_note(board, "spans that overlap another without nesting in it: %" PRIu64,
                       self->straddlers);

@@ -20,8 +20,15 @@ typedef struct fw_ordering fw_ordering;
 
 fw_ordering *fw_ordering_open(fw_import *import);
 
-/* These three are for use before the drain. */
+/* Tags that had no span to go on are counted in a notice. This adds one. */
+void fw_ordering_count_stray_tag(fw_ordering *ordering);
 
+/* These are for use before the drain. */
+
+/* Nests the spans of a track that was defined before this stage was opened. */
+void fw_ordering_nest(fw_ordering *ordering, uint32_t track);
+/* A TAG for the innermost whole span that contains its time, ends included. */
+void fw_ordering_tag(fw_ordering *ordering, uint32_t track, const fw_event *tag);
 /* A nested BEGIN or END with the hash of its name, or 0. An END whose name no open span has is
  * ignored. */
 void fw_ordering_named(fw_ordering *ordering, uint32_t track, const fw_event *event, uint64_t name);
@@ -33,8 +40,9 @@ void fw_ordering_defer(fw_ordering *ordering, int64_t time_ns, const void *bytes
 
 typedef void fw_deferred_taker(void *context, int64_t time_ns, fw_reader bytes);
 
-/* Begins the stream and gives it all. If `info->origin_ns` is 0, it becomes the earliest time. From
- * now on, and so in `take`, which may be NULL, events come as any sink wants them. */
+/* Begins the stream, unless it has begun, and gives it all. If `info->origin_ns` is 0, it becomes
+ * the earliest time. From now on, and so in `take`, which may be NULL, events come as any sink
+ * wants them. */
 void fw_ordering_drain(fw_ordering *ordering, const fw_stream_info *info, fw_deferred_taker *take,
                        void *context);
 /* Frees it. Spans that are still open are unfinished. Without a drain, all is thrown away. */
