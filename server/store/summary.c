@@ -132,6 +132,9 @@ static void add_event(fw_summary *summary, const fw_block *block, const fw_event
         return;
     uint64_t duration_ns = (uint64_t)event->duration_ns;
     if (event->kind == FW_EVENT_SPAN) {
+        /* A buffer's phase that was abandoned says nothing of how long such phases take. */
+        if (block->kind == FW_TRACK_BUFFER_PHASE && (event->flags & FW_FLAG_UNFINISHED))
+            return;
         uint64_t self_ns = duration_ns - FW_MIN((uint64_t)event->children_ns, duration_ns);
         add_zone(summary, fw_zone_key(event->description, on_gpu), duration_ns, self_ns);
         if (thread && !on_gpu)

@@ -126,7 +126,7 @@ static void copy_text(char *out, size_t capacity, const fw_ftrace_values *values
 #define NUMBER(field) number_of(values, FW_FIELD_##field)
 #define HAS(field) has(values, FW_FIELD_##field)
 
-static fw_thread_state state_of_bits(uint64_t bits, bool is_old) {
+fw_thread_state fw_ftrace_state_of_bits(uint64_t bits, bool is_old) {
     enum { S = 1, D = 2, T = 4 | 8, X = 16 | 32, PARKED_OR_IDLE = 64 | 128 };
     enum { OLD_DEAD = 64, OLD_PARKED = 512, OLD_NO_LOAD = 1024 };
     if (bits & (is_old ? X | OLD_DEAD : X))
@@ -142,7 +142,7 @@ static fw_thread_state state_of_bits(uint64_t bits, bool is_old) {
 static fw_thread_state state_of(const fw_ftrace_values *values) {
     const fw_ftrace_value *state = &values->of[FW_FIELD_PREV_STATE];
     if (!state->text || !state->size || *state->text <= '9')
-        return state_of_bits(state->number, values->has_old_states);
+        return fw_ftrace_state_of_bits(state->number, values->has_old_states);
     switch (*state->text) {
     case 'R':
         return FW_STATE_RUNNABLE;

@@ -79,6 +79,9 @@ const fw_ftrace_type *fw_ftrace_type_named(const char *name);
 /* By its name in binary or in text; FW_FIELDS for any other. */
 fw_ftrace_field fw_ftrace_field_named(const char *name, size_t size);
 
+/* From the bits of `prev_state`; `is_old` for a kernel before Linux 4.14. */
+fw_thread_state fw_ftrace_state_of_bits(uint64_t bits, bool is_old);
+
 /* Adds to an event that has its time, CPU and current task. False if a field is missing. */
 bool fw_ftrace_interpret(const fw_ftrace_type *type, const fw_ftrace_values *values,
                          fw_ftrace_event *event);
