@@ -6,11 +6,13 @@
 #include "formats/ftrace/importers.h"
 #include "formats/fxt/import.h"
 #include "formats/optick/import.h"
+#include "formats/perfetto/import.h"
 
 /* The first match wins, so exact magic comes before guesses at text. */
 static const fw_importer *const importers[] = {
     &fw_trace_dat_importer,
     &fw_etl_importer,
+    &fw_perfetto_importer,
     &fw_fxt_importer,
     &fw_optick_importer,
     &fw_ftrace_text_importer,
