@@ -5,11 +5,21 @@
 
 typedef enum { FW_GPU_OFF, FW_GPU_PASSES, FW_GPU_DRAWS } fw_gpu_detail;
 
+/* A stock Optick game, on any machine. */
 typedef struct {
-    /* One of these three; or none, with `system`. */
+    const char *address;          /* HOST:PORT */
+    bool is_brofiler;             /* Of protocol version 23 or older. */
+    int64_t every_ns;             /* The length of one capture. */
+    int64_t timeout_ns;           /* For its first answer, and for its last. */
+    unsigned (*interrupts)(void); /* Optional. Above 0, it ends the wait for the first answer. */
+} fw_optick_target;
+
+typedef struct {
+    /* One of these four; or none, with `system`. */
     uint32_t pid;
     const char *process_name;
     char *const *command;
+    fw_optick_target optick;
 
     bool system; /* The whole machine's threads and kernel events, beside the game's. */
     int64_t duration_ns;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "recorder/targets.h"
+#include "sources/optick/source.h"
 #include "system/host.h"
 #include "system/launch.h"
 
@@ -32,6 +33,7 @@ struct fw_recorder {
     fw_scene scene;
     fw_targets targets;
     fw_launch launch;
+    fw_optick_source *optick; /* In place of the targets and their sources. */
     uv_thread_t thread;
     bool has_thread;
     atomic_bool stop_wanted;
@@ -157,6 +159,33 @@ static int64_t stop_sources(fw_recorder *recorder) {
     return fw_host_ns();
 }
 
+static void announce_end(fw_recorder *recorder, bool game_exited, const fw_error *reason) {
+    uv_mutex_lock(&recorder->lock);
+    recorder->status.done = true;
+    recorder->status.game_exited = game_exited;
+    recorder->status.reason = *reason;
+    uv_mutex_unlock(&recorder->lock);
+    if (recorder->output.on_done)
+        recorder->output.on_done(recorder->output.output.context);
+}
+
+static void run_optick(void *context) {
+    fw_recorder *recorder = context;
+    fw_optick_progress progress;
+    for (bool more = true; more;) {
+        more = fw_optick_source_step(recorder->optick, recorder->stop_wanted);
+        progress = fw_optick_source_progress(recorder->optick);
+        uv_mutex_lock(&recorder->lock);
+        if (!more || progress.elapsed_ns - recorder->status.elapsed_ns >= WATERMARK_NS)
+            recorder->status.elapsed_ns = progress.elapsed_ns; /* Each change is redrawn. */
+        recorder->status.frames = progress.frames;
+        recorder->status.totals = fw_encoder_get_totals(recorder->encoder);
+        recorder->status.was_cut_short = progress.failed;
+        uv_mutex_unlock(&recorder->lock);
+    }
+    announce_end(recorder, progress.game_exited, &progress.reason);
+}
+
 static void run(void *context) {
     fw_recorder *recorder = context;
     fw_scene *scene = &recorder->scene;
@@ -171,13 +200,7 @@ static void run(void *context) {
     if (scene->options.kill && !exited)
         fw_targets_kill(&recorder->targets);
     publish_status(recorder, end_ns);
-    uv_mutex_lock(&recorder->lock);
-    recorder->status.done = true;
-    recorder->status.game_exited = exited;
-    recorder->status.reason = reason;
-    uv_mutex_unlock(&recorder->lock);
-    if (recorder->output.on_done)
-        recorder->output.on_done(recorder->output.output.context);
+    announce_end(recorder, exited, &reason);
 }
 
 static bool choose_game(fw_recorder *recorder, const fw_record_options *options, fw_error *err) {
@@ -203,6 +226,18 @@ static bool choose_game(fw_recorder *recorder, const fw_record_options *options,
         return fw_fail(err, "no running process has pid %u", game->pid);
     fw_process_name(&status, game->name);
     return true;
+}
+
+static bool start_thread(fw_recorder *recorder, uv_thread_cb work, fw_error *err) {
+    recorder->has_thread = uv_thread_create(&recorder->thread, work, recorder) == 0;
+    return recorder->has_thread || fw_fail(err, "cannot start the recorder's thread");
+}
+
+static bool begin_optick(fw_recorder *recorder, const fw_record_options *options, fw_error *err) {
+    FW_TEXT_SET(recorder->status.name, "optick");
+    recorder->status.is_optick = true;
+    recorder->optick = fw_optick_source_open(options, &recorder->scene.board, err);
+    return recorder->optick && start_thread(recorder, run_optick, err);
 }
 
 static bool begin(fw_recorder *recorder, const fw_record_options *options, fw_error *err) {
@@ -233,8 +268,7 @@ static bool begin(fw_recorder *recorder, const fw_record_options *options, fw_er
     fw_scene_report_lacks(scene);
     if (options->command && !fw_launch_go(&recorder->launch, options->command[0], err))
         return false;
-    recorder->has_thread = uv_thread_create(&recorder->thread, run, recorder) == 0;
-    return recorder->has_thread || fw_fail(err, "cannot start the recorder's thread");
+    return start_thread(recorder, run, err);
 }
 
 fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_recorder_output *output,
@@ -250,7 +284,7 @@ fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_record
     recorder->scene.board.on_notice = show_notice;
     recorder->targets = (fw_targets){&recorder->scene, &recorder->launch};
     uv_mutex_init(&recorder->lock);
-    if (begin(recorder, options, err))
+    if ((options->optick.address ? begin_optick : begin)(recorder, options, err))
         return recorder;
     fw_targets_close(&recorder->targets, stop_sources(recorder));
     fw_launch_close(&recorder->launch);
@@ -260,7 +294,9 @@ fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_record
 
 fw_subject fw_recorder_subject(const fw_recorder_status *status) {
     fw_subject subject = {"the whole machine"};
-    if (status->pid)
+    if (status->is_optick)
+        FW_TEXT_SET(subject.text, "the Optick game");
+    else if (status->pid)
         snprintf(subject.text, sizeof subject.text, "%s (pid %u)", status->name, status->pid);
     return subject;
 }
@@ -282,6 +318,7 @@ void fw_recorder_free(fw_recorder *recorder) {
     fw_recorder_stop(recorder);
     if (recorder->has_thread)
         uv_thread_join(&recorder->thread);
+    fw_optick_source_free(recorder->optick);
     fw_targets_free(&recorder->targets);
     fw_scene_free(&recorder->scene);
     fw_encoder_free(recorder->encoder);

@@ -16,13 +16,15 @@ typedef struct {
 
 typedef struct {
     char name[FW_THREAD_NAME_BYTES];
-    uint32_t pid; /* 0 for the machine alone. */
+    uint32_t pid; /* 0 for the machine alone, and for an Optick game. */
+    bool is_optick;
     int64_t elapsed_ns;
     uint64_t frames;
     fw_encoder_totals totals;
     bool done;
     /* Once done: */
     bool game_exited;
+    bool was_cut_short; /* By an error. */
     fw_error reason;
 } fw_recorder_status;
 

@@ -13,6 +13,7 @@ void fw_scene_init(fw_scene *scene, fw_sink *sink, const fw_record_options *opti
                         .launched = options->command != NULL};
     scene->options.command = NULL;
     scene->options.process_name = NULL;
+    scene->options.optick.address = NULL;
 }
 
 void fw_scene_free(fw_scene *scene) {

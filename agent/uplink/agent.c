@@ -209,3 +209,7 @@ fw_agent_status fw_agent_get_status(const fw_agent *agent) {
     }
     return status;
 }
+
+const fw_agent_options *fw_agent_get_options(const fw_agent *agent) {
+    return &agent->options;
+}

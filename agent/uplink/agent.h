@@ -12,6 +12,9 @@ typedef struct {
     fw_connection_options connection;
     const char *spool_directory; /* NULL for one under the user's state directory. */
     uint64_t spool_bytes;        /* For each recording; 0 for the default. */
+    /* Beside this machine's loopback, where an order may record an Optick game: HOST,HOST... */
+    const char *optick_hosts;
+    bool allows_brofiler;
     /* Called from the loop when the status may have changed. It may close the agent. */
     void (*on_change)(void *context);
     void *context;
@@ -36,3 +39,4 @@ bool fw_agent_record(fw_agent *agent, uint64_t recording, const fw_record_option
 /* Stops every recording, and takes no more orders. Uploads go on. */
 void fw_agent_wind_down(fw_agent *agent);
 fw_agent_status fw_agent_get_status(const fw_agent *agent);
+const fw_agent_options *fw_agent_get_options(const fw_agent *agent);

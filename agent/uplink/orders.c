@@ -1,6 +1,7 @@
 #include "uplink/orders.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "model/limits.h"
 #include "sources/rings/regions.h"
 #include "system/process.h"
@@ -32,12 +33,52 @@ static void list_processes(Fw__Reply *reply) {
     free(pids.items);
 }
 
+/* By its text alone: to look a name up would already be to reach out. */
+static bool is_loopback(const char *host) {
+    static const uint8_t ipv6[16] = {[15] = 1};
+    uint8_t bytes[16];
+    return (uv_inet_pton(AF_INET, host, bytes) == 0 && bytes[0] == 127) ||
+           (uv_inet_pton(AF_INET6, host, bytes) == 0 && memcmp(bytes, ipv6, sizeof ipv6) == 0);
+}
+
+static bool is_listed(const char *host, const char *list) {
+    char *copy = fw_copy_text(list ? list : ""), *rest = copy;
+    bool found = false;
+    for (const char *item; !found && (item = fw_text_split(&rest, ','));)
+        found = strcmp(item, host) == 0;
+    free(copy);
+    return found;
+}
+
+/* A server must not reach through us what our operator has not opened to it. */
+static bool permit_optick(const fw_agent_options *allowed, const Fw__Order *order,
+                          fw_endpoint_text *address, fw_error *err) {
+    fw_endpoint endpoint;
+    if (!fw_endpoint_parse(order->optick, &endpoint, err))
+        return false;
+    if (strcmp(endpoint.host, "localhost") == 0)
+        FW_TEXT_SET(endpoint.host, "127.0.0.1");
+    if (!is_loopback(endpoint.host) && !is_listed(endpoint.host, allowed->optick_hosts))
+        return fw_fail(err,
+                       "this agent records Optick games only on its own machine, at 127.0.0.1, "
+                       "unless it is run with --optick-hosts %s",
+                       endpoint.host);
+    *address = fw_endpoint_show(&endpoint);
+    return !order->brofiler || allowed->allows_brofiler ||
+           fw_fail(err, "a Brofiler game may start its own kernel tracer, so this agent records "
+                        "one only if it is run with --brofiler");
+}
+
 static bool record(fw_agent *agent, const Fw__Order *order, fw_error *err) {
     if (!order->recording || order->pid > INT32_MAX ||
-        (!order->pid && !*order->process_name && !order->system))
+        (!order->pid && !*order->process_name && !order->system && !*order->optick))
         return fw_fail(err, "the order names no process");
+    fw_endpoint_text address;
+    if (*order->optick && !permit_optick(fw_agent_get_options(agent), order, &address, err))
+        return false;
     fw_record_options options = {.pid = (uint32_t)order->pid,
                                  .process_name = *order->process_name ? order->process_name : NULL,
+                                 .optick = {*order->optick ? address.text : NULL, order->brofiler},
                                  .system = order->system,
                                  .duration_ns = FW_MAX(fw_time_clamp(order->duration_ns), 0),
                                  .frames = order->frames,

@@ -54,6 +54,8 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     service self = {0};
     fw_agent_options options = {{fw_argument_server(args, err), fw_argument(args, "name"), true},
                                 .spool_directory = fw_argument(args, "spool"),
+                                .optick_hosts = fw_argument(args, "optick-hosts"),
+                                .allows_brofiler = fw_argument(args, "brofiler") != NULL,
                                 .on_change = on_change,
                                 .context = &self};
     if (!options.connection.server ||
@@ -90,6 +92,8 @@ const fw_command fw_agent_command = {
             {"name", "NAME", "What clients call this agent (default: the host's name)"},
             {"spool", "DIR", "Where recordings wait (default: ~/.local/state/framewake/spool)"},
             {"spool-size", "SIZE", "How much of one recording may wait (default: 2G)"},
+            {"optick-hosts", "LIST", "Other machines whose Optick games it may record: HOST,HOST"},
+            {"brofiler", NULL, "Allow Brofiler games, which may start their own kernel tracer"},
             {0},
         },
     .run = run,

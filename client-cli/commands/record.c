@@ -5,21 +5,41 @@
 #include "ask/copy.h"
 #include "base/log.h"
 #include "commands/commands.h"
+#include "link/address.h"
 #include "model/limits.h"
 #include "remote/client.h"
 #include "shell/os.h"
 
+static bool read_optick(const fw_arguments *args, fw_optick_target *game, fw_error *err) {
+    static const char *const only_with[] = {"brofiler", "optick-every", "optick-timeout"};
+    static const char *const never_with[] = {"system", "sample", "gpu"};
+    *game = (fw_optick_target){fw_argument(args, "optick"), fw_argument(args, "brofiler") != NULL,
+                               .interrupts = fw_os_interrupts};
+    for (size_t i = 0; i < FW_COUNT(only_with); i++)
+        if (!game->address && fw_argument(args, only_with[i]))
+            return fw_fail(err, "--%s is for --optick HOST:PORT", only_with[i]);
+    for (size_t i = 0; i < FW_COUNT(never_with); i++)
+        if (!fw_arguments_apart(args, "optick", never_with[i], err))
+            return false;
+    fw_endpoint endpoint;
+    return (!game->address || fw_endpoint_parse(game->address, &endpoint, err)) &&
+           fw_arguments_apart(args, "agent", "optick-every", err) &&
+           fw_arguments_apart(args, "agent", "optick-timeout", err) &&
+           fw_argument_time(args, "optick-every", &game->every_ns, err) &&
+           fw_argument_time(args, "optick-timeout", &game->timeout_ns, err);
+}
+
 static bool read_target(const fw_arguments *args, fw_record_options *options, fw_error *err) {
     uint64_t pid = 0;
-    if (!fw_argument_count(args, "pid", INT32_MAX, &pid, err))
+    if (!fw_argument_count(args, "pid", INT32_MAX, &pid, err) || !read_optick(args, &options->optick, err))
         return false;
     options->pid = (uint32_t)pid;
     options->process_name = fw_argument(args, "name");
     options->command = args->rest;
     options->system = fw_argument(args, "system") != NULL;
-    int targets = (pid != 0) + (options->process_name != NULL) + (options->command != NULL);
+    int targets = (pid != 0) + (options->process_name != NULL) + (options->command != NULL) + (options->optick.address != NULL);
     return targets == 1 || (!targets && options->system) ||
-           fw_fail(err, "%s: give one of -- COMMAND, --pid PID and --name PROCESS%s",
+           fw_fail(err, "%s: give one of -- COMMAND, --pid PID and --name PROCESS, or --optick HOST:PORT%s",
                    targets ? "one game at a time" : "nothing to record",
                    targets ? "" : ", or --system");
 }
@@ -55,7 +75,7 @@ static bool check_combination(const fw_arguments *args, const fw_record_plan *pl
     if (!args->rest && plan->options.buffer_bytes)
         return fw_fail(err, "--buffer is for a game launched with -- COMMAND; start any other "
                             "with FRAMEWAKE_BUFFER=SIZE");
-    if (plan->options.frames && !args->rest && !plan->options.pid && !plan->options.process_name)
+    if (plan->options.frames && !args->rest && !plan->options.pid && !plan->options.process_name && !plan->options.optick.address)
         return fw_fail(err, "--frames counts a game's frames: name one, or give --duration");
     if (plan->spool && (!plan->server || plan->agent))
         return fw_fail(err, "--spool is for recording here with --server");
@@ -145,7 +165,7 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
 const fw_command fw_record_command = {
     .name = "record",
     .summary = "Record a game: launch it, or attach to one that is running",
-    .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS | --system)",
+    .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS | --optick HOST:PORT | --system)",
     .description =
         "Records until Ctrl-C or the game's exit, into a file or to a server. " SYSTEM_HELP,
     .examples = "-o run.fwc -- ./game --level 3\n"
@@ -158,6 +178,10 @@ const fw_command fw_record_command = {
             FW_FORCE_OPTION,
             {"pid", "PID", "Attach to this process, and to those that it starts", 'p'},
             {"name", "PROCESS", "Attach to the process of this name"},
+            {"optick", "HOST:PORT", "Record a stock Optick game, such as at 127.0.0.1:31318"},
+            {"optick-every", "T", "The length of each of its captures (default: 1s)"},
+            {"optick-timeout", "T", "How long it may be silent (default: 5s at first, 60s at last)"},
+            {"brofiler", NULL, "It is a Brofiler game, which may start its own kernel tracer"},
             {"system", NULL, "Record the whole machine's threads, alone or beside a game"},
             {"sample", "HZ", "Take call stacks this many times a second, such as 1000"},
             {"gpu", "[=draws]", GPU_HELP},

@@ -29,6 +29,10 @@ static fw_json_value *give_order(const fw_record_plan *plan, fw_error *err) {
         fw_json_count(json, "pid", options->pid);
     if (options->process_name)
         fw_json_text(json, "process", options->process_name);
+    if (options->optick.address)
+        fw_json_text(json, "optick", options->optick.address);
+    if (options->optick.is_brofiler)
+        fw_json_bool(json, "brofiler", true);
     if (options->system)
         fw_json_bool(json, "system", true);
     if (options->sample_hz)

@@ -21,9 +21,9 @@ static void follow(const fw_record_plan *plan, fw_recorder *recorder, fw_disk_qu
     fw_tally_hide();
 }
 
-/* Returns whether the file was kept. */
+/* Returns whether the file was kept. Sets `trouble` if an error ended the recording. */
 static bool record(const fw_record_plan *plan, fw_draft *file, fw_disk_queue *queue,
-                   fw_error *err) {
+                   fw_error *trouble, fw_error *err) {
     fw_recorder_output output = {fw_random_id(), fw_disk_queue_output(queue)};
     fw_recorder *recorder = fw_recorder_start(&plan->options, &output, err);
     if (!recorder)
@@ -37,6 +37,8 @@ static bool record(const fw_record_plan *plan, fw_draft *file, fw_disk_queue *qu
     follow(plan, recorder, queue, &status);
     fw_recorder_free(recorder);
     fw_part_with_game(plan, &status);
+    if (file->kept && status.was_cut_short)
+        *trouble = status.reason;
     return file->kept;
 }
 
@@ -53,9 +55,10 @@ bool fw_record_to_file(const fw_record_plan *plan, fw_draft *file, fw_error *err
     fw_writer *writer = fw_writer_create(file->fd, &(fw_file_header){fw_recording_id_new()}, err);
     file->fd = -1;
     fw_disk_queue *queue = writer ? fw_disk_queue_open(writer, err) : NULL;
-    fw_error cause;
-    bool kept = queue && record(plan, file, queue, err);
-    bool whole = queue && fw_disk_queue_close(queue, &cause);
+    fw_error cause = {0};
+    bool kept = queue && record(plan, file, queue, &cause, err);
+    bool ended_well = !*cause.message;
+    bool whole = queue && fw_disk_queue_close(queue, &cause) && ended_well;
     if (kept) {
         fw_overview saved;
         fw_writer_overview(writer, &saved);

@@ -135,7 +135,10 @@ bool fw_record_to_server(const fw_record_plan *plan, uint64_t recording, fw_erro
     }
     fw_loop_finish(&loop);
     *err = self.failure;
-    if (!*err->message)
-        report(&self);
-    return !*err->message;
+    if (*err->message)
+        return false;
+    report(&self);
+    const fw_recorder_status *end = &self.status.recording;
+    return !end->was_cut_short ||
+           fw_fail(err, "the recording was cut short: %s", end->reason.message);
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "http/routes.h"
+#include "link/address.h"
 #include "model/limits.h"
 
 enum { ORDER_SECONDS = 20 };
@@ -102,7 +103,7 @@ static bool get_number(const fw_json_value *body, const char *key, int64_t max, 
 
 static bool check_keys(const fw_json_value *body, fw_error *err) {
     static const char *const keys[] = {"agent",    "pid",       "process", "duration_ns", "frames",
-                                       "lossless", "no_kernel", "system",  "sample_hz"};
+                                       "lossless", "no_kernel", "system",  "sample_hz", "optick", "brofiler"};
     for (size_t i = 0; i < fw_json_length(body); i++) {
         bool known = false;
         for (size_t j = 0; j < FW_COUNT(keys); j++)
@@ -131,9 +132,16 @@ static bool read_order(const fw_json_value *body, Fw__Order *order, fw_error *er
     order->no_kernel = fw_json_get_bool(body, "no_kernel");
     order->system = fw_json_get_bool(body, "system");
     order->sample_hz = (uint32_t)sample_hz;
-    int games = (order->pid != 0) + (*order->process_name != 0);
+    order->optick = (char *)fw_json_get_text(body, "optick");
+    order->brofiler = fw_json_get_bool(body, "brofiler");
+    if (*order->optick && (order->system || order->sample_hz))
+        return fw_fail(err, "`optick` goes with neither `system` nor `sample_hz`");
+    fw_endpoint endpoint;
+    if (*order->optick && !fw_endpoint_parse(order->optick, &endpoint, err))
+        return false;
+    int games = (order->pid != 0) + (*order->process_name != 0) + (*order->optick != 0);
     return games == 1 || (!games && order->system) ||
-           fw_fail(err, "give either `pid` or `process`, or `system`");
+           fw_fail(err, "give either `pid` or `process`, or `system`, or `optick`");
 }
 
 void fw_post_session(fw_exchange *exchange) {
