@@ -21,6 +21,9 @@ static bool read_optick(const fw_arguments *args, fw_optick_target *game, fw_err
     for (size_t i = 0; i < FW_COUNT(never_with); i++)
         if (!fw_arguments_apart(args, "optick", never_with[i], err))
             return false;
+    /* Giving up on a Brofiler game leaves it with a Start that cannot be taken back. */
+    if (game->is_brofiler)
+        game->timeout_ns = 60 * FW_SECOND;
     fw_endpoint endpoint;
     return (!game->address || fw_endpoint_parse(game->address, &endpoint, err)) &&
            fw_arguments_apart(args, "agent", "optick-every", err) &&

@@ -173,7 +173,7 @@ void fw_optick_game_start(fw_optick_game *game, uint32_t frames) {
 }
 
 void fw_optick_game_stop(fw_optick_game *game) {
-    /* Stop has two forms, and each is a command that crashes the other kind of game. */
+    /* Brofiler has two forms of Stop, and the wrong one is a Start or a crash. */
     if (game->news.version || !game->is_brofiler)
         send_command(game, FW_OPTICK_STOP, &(fw_buffer){0});
 }

@@ -23,6 +23,7 @@ struct fw_optick_source {
     fw_optick_progress progress;
     int64_t origin_ns, end_ns;
     int64_t capture_ns;    /* How long one lasts. */
+    int64_t asked_ns;      /* When the last Start was sent. */
     int64_t started_ns;    /* When the game was seen to begin this one; 0 until then. */
     int64_t ending_ns;     /* When the recording was to end; 0 until then. */
     int64_t last_parse_ns; /* How long the last burst took. */
@@ -83,7 +84,7 @@ static bool await_answer(fw_optick_game *game, const fw_optick_target *target, i
         if (is_late)
             return fw_fail(err, "no answer in %s. A game that is paused or loading gives none%s",
                            fw_show_time(wait_ns).text,
-                           target->is_brofiler ? "" : ", and a Brofiler game needs --brofiler");
+                           target->is_brofiler ? ". Brofiler's Start cannot be taken back, and may end the game when it wakes" : ", and a Brofiler game needs --brofiler");
         fw_optick_game_listen(game);
     }
     return true;
@@ -157,6 +158,7 @@ static void fail_because(fw_optick_source *source, const char *reason) {
 }
 
 static void start_capture(fw_optick_source *source) {
+    source->asked_ns = fw_host_ns();
     source->started_ns = 0;
     source->stop_was_sent = false;
     fw_optick_game_start(source->game, frames_left(&source->options, source->progress.frames));
@@ -256,8 +258,11 @@ static bool converse(fw_optick_source *source, bool stop_wanted) {
         lose_capture(source);
         return false;
     }
-    /* A Stop that met our Start in one frame would get no answer. */
-    if (!source->started_ns && (news->is_capturing || *news->trouble.message))
+    /* A Stop that met our Start in one frame would get no answer. A game that has begun a capture
+     * by itself sends no Handshake. */
+    bool has_begun = news->has_shaken_hands ||
+                     ((news->is_capturing || *news->trouble.message) && now_ns - source->asked_ns > FIRST_ANSWER_NS);
+    if (!source->started_ns && has_begun)
         source->started_ns = now_ns;
     if (source->started_ns && !source->stop_was_sent &&
         (source->ending_ns || now_ns - source->started_ns >= source->capture_ns)) {
@@ -266,7 +271,7 @@ static bool converse(fw_optick_source *source, bool stop_wanted) {
     }
     if (!is_out_of_patience(source, now_ns))
         return true;
-    if (source->started_ns)
+    if (source->stop_was_sent)
         fw_optick_game_cancel(source->game);
     else
         withdraw(source->game);
