@@ -34,17 +34,21 @@ static bool read_optick(const fw_arguments *args, fw_optick_target *game, fw_err
 
 static bool read_target(const fw_arguments *args, fw_record_options *options, fw_error *err) {
     uint64_t pid = 0;
-    if (!fw_argument_count(args, "pid", INT32_MAX, &pid, err) || !read_optick(args, &options->optick, err))
+    if (!fw_argument_count(args, "pid", INT32_MAX, &pid, err) ||
+        !read_optick(args, &options->optick, err))
         return false;
     options->pid = (uint32_t)pid;
     options->process_name = fw_argument(args, "name");
     options->command = args->rest;
     options->system = fw_argument(args, "system") != NULL;
-    int targets = (pid != 0) + (options->process_name != NULL) + (options->command != NULL) + (options->optick.address != NULL);
+    int targets = (pid != 0) + (options->process_name != NULL) + (options->command != NULL) +
+                  (options->optick.address != NULL);
     return targets == 1 || (!targets && options->system) ||
-           fw_fail(err, "%s: give one of -- COMMAND, --pid PID and --name PROCESS, or --optick HOST:PORT%s",
-                   targets ? "one game at a time" : "nothing to record",
-                   targets ? "" : ", or --system");
+           fw_fail(
+               err,
+               "%s: give one of -- COMMAND, --pid PID and --name PROCESS, or --optick HOST:PORT%s",
+               targets ? "one game at a time" : "nothing to record",
+               targets ? "" : ", or --system");
 }
 
 static bool read_gpu(const fw_arguments *args, fw_record_options *options, fw_error *err) {
@@ -78,7 +82,8 @@ static bool check_combination(const fw_arguments *args, const fw_record_plan *pl
     if (!args->rest && plan->options.buffer_bytes)
         return fw_fail(err, "--buffer is for a game launched with -- COMMAND; start any other "
                             "with FRAMEWAKE_BUFFER=SIZE");
-    if (plan->options.frames && !args->rest && !plan->options.pid && !plan->options.process_name && !plan->options.optick.address)
+    if (plan->options.frames && !args->rest && !plan->options.pid && !plan->options.process_name &&
+        !plan->options.optick.address)
         return fw_fail(err, "--frames counts a game's frames: name one, or give --duration");
     if (plan->spool && (!plan->server || plan->agent))
         return fw_fail(err, "--spool is for recording here with --server");
@@ -168,7 +173,8 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
 const fw_command fw_record_command = {
     .name = "record",
     .summary = "Record a game: launch it, or attach to one that is running",
-    .usage = "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS | --optick HOST:PORT | --system)",
+    .usage =
+        "[OPTION...] (-- COMMAND... | --pid PID | --name PROCESS | --optick HOST:PORT | --system)",
     .description =
         "Records until Ctrl-C or the game's exit, into a file or to a server. " SYSTEM_HELP,
     .examples = "-o run.fwc -- ./game --level 3\n"
@@ -183,7 +189,8 @@ const fw_command fw_record_command = {
             {"name", "PROCESS", "Attach to the process of this name"},
             {"optick", "HOST:PORT", "Record a stock Optick game, such as at 127.0.0.1:31318"},
             {"optick-every", "T", "The length of each of its captures (default: 1s)"},
-            {"optick-timeout", "T", "How long it may be silent (default: 5s at first, 60s at last)"},
+            {"optick-timeout", "T",
+             "How long it may be silent (default: 5s at first, 60s at last)"},
             {"brofiler", NULL, "It is a Brofiler game, which may start its own kernel tracer"},
             {"system", NULL, "Record the whole machine's threads, alone or beside a game"},
             {"sample", "HZ", "Take call stacks this many times a second, such as 1000"},

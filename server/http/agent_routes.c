@@ -102,8 +102,9 @@ static bool get_number(const fw_json_value *body, const char *key, int64_t max, 
 }
 
 static bool check_keys(const fw_json_value *body, fw_error *err) {
-    static const char *const keys[] = {"agent",    "pid",       "process", "duration_ns", "frames",
-                                       "lossless", "no_kernel", "system",  "sample_hz", "optick", "brofiler"};
+    static const char *const keys[] = {"agent",     "pid",      "process",   "duration_ns",
+                                       "frames",    "lossless", "no_kernel", "system",
+                                       "sample_hz", "optick",   "brofiler"};
     for (size_t i = 0; i < fw_json_length(body); i++) {
         bool known = false;
         for (size_t j = 0; j < FW_COUNT(keys); j++)

@@ -66,7 +66,13 @@ describe("record --optick", { concurrency: 3 }, () => {
     await assertEqualsImport(t, file, game);
     assert.equal((await zoneCounts(file)).Update, 25);
     const gaps = await events(file, "--kind", "gap");
-    assert.deepEqual(gaps.map((gap) => [gap.start_ns, gap.duration_ns]), [[1e7, 9e7], [11e7, 9e7]]);
+    assert.deepEqual(
+      gaps.map((gap) => [gap.start_ns, gap.duration_ns]),
+      [
+        [1e7, 9e7],
+        [11e7, 9e7],
+      ],
+    );
     const info = await query("info", file);
     assert.equal(info.ended, "it reached its number of frames");
     assert.equal(info.host, "standin");
@@ -137,7 +143,7 @@ describe("record --optick", { concurrency: 3 }, () => {
       return counting(index, limit);
     });
     const { file, stderr } = await record(t, ["--optick", game.address, "--frames", "99"]);
-    assert.match(stderr, /never sent all of its last capture[^]*closed the connection/);
+    assert.match(stderr, /never sent all of its last capture.*closed the connection/s);
     assert.equal((await zoneCounts(file)).Update, 10);
   });
 

@@ -82,9 +82,12 @@ static bool await_answer(fw_optick_game *game, const fw_optick_target *target, i
         if (is_interrupted)
             return fw_fail(err, "interrupted before it answered");
         if (is_late)
-            return fw_fail(err, "no answer in %s. A game that is paused or loading gives none%s",
-                           fw_show_time(wait_ns).text,
-                           target->is_brofiler ? ". Brofiler's Start cannot be taken back, and may end the game when it wakes" : ", and a Brofiler game needs --brofiler");
+            return fw_fail(
+                err, "no answer in %s. A game that is paused or loading gives none%s",
+                fw_show_time(wait_ns).text,
+                target->is_brofiler
+                    ? ". Brofiler's Start cannot be taken back, and may end the game when it wakes"
+                    : ", and a Brofiler game needs --brofiler");
         fw_optick_game_listen(game);
     }
     return true;
@@ -232,8 +235,7 @@ static bool is_out_of_patience(fw_optick_source *source, int64_t now_ns) {
         waited_ns / PATIENCES_FOR_A_BURST < patience_ns)
         return false;
     fw_error reason;
-    fw_error_set(&reason, "the game did not send its capture in %s",
-                 fw_show_time(waited_ns).text);
+    fw_error_set(&reason, "the game did not send its capture in %s", fw_show_time(waited_ns).text);
     fail_because(source, reason.message);
     return true;
 }
@@ -260,8 +262,8 @@ static bool converse(fw_optick_source *source, bool stop_wanted) {
     }
     /* A Stop that met our Start in one frame would get no answer. A game that has begun a capture
      * by itself sends no Handshake. */
-    bool has_begun = news->has_shaken_hands ||
-                     ((news->is_capturing || *news->trouble.message) && now_ns - source->asked_ns > FIRST_ANSWER_NS);
+    bool has_begun = news->has_shaken_hands || ((news->is_capturing || *news->trouble.message) &&
+                                                now_ns - source->asked_ns > FIRST_ANSWER_NS);
     if (!source->started_ns && has_begun)
         source->started_ns = now_ns;
     if (source->started_ns && !source->stop_was_sent &&

@@ -54,16 +54,35 @@ export function madeCapture(index, frames = 10) {
   const each = (make) => Array.from({ length: frames }, (_, i) => make(at(i), at(i + 1)));
   const slice = u64(at(0), at(frames));
   const thread = [u64(77), u32(70), str("Main"), u32(1, 0, 0)];
-  const names = ["CPU Frame", "Update"].map((name) => [str(name), str("game.cpp"), u32(1, 0, 0, 0), le(1, 1)]);
+  const names = ["CPU Frame", "Update"].map((name) => [
+    str(name),
+    str("game.cpp"),
+    u32(1, 0, 0, 0),
+    le(1, 1),
+  ]);
   const tail = [u32(0, 0, 0, 0, 0x8b), list([]), list([]), u32(70, 4)];
   const block = (start, end) => {
-    const zones = [[u64(start, end), u32(0)], [u64(start + 1000, end - 1000), u32(1)]];
+    const zones = [
+      [u64(start, end), u32(0)],
+      [u64(start + 1000, end - 1000), u32(1)],
+    ];
     return recordOf(1, u32(id, 0, -1), u64(start, end), u32(0), list([]), list(zones));
   };
   const marks = each((start, end) => [u64(start, end), u32(0), u64(77)]);
   const burst = joined(
     recordOf(4, str("Serializing")),
-    recordOf(0, u32(id), u64(1e9, 0), u32(0), slice, list([thread]), list([]), u32(-1), list(names), tail),
+    recordOf(
+      0,
+      u32(id),
+      u64(1e9, 0),
+      u32(0),
+      slice,
+      list([thread]),
+      list([]),
+      u32(-1),
+      list(names),
+      tail,
+    ),
     recordOf(259, u32(id), list([list(marks), list([]), list([])])),
     each(block),
     recordOf(3),
