@@ -65,12 +65,13 @@ describe("record --optick", { concurrency: 3 }, () => {
     await game.assertUnharmed();
     await assertEqualsImport(t, file, game);
     assert.equal((await zoneCounts(file)).Update, 25);
+    // A gap ends just before the next frame, which is whole.
     const gaps = await events(file, "--kind", "gap");
     assert.deepEqual(
       gaps.map((gap) => [gap.start_ns, gap.duration_ns]),
       [
-        [1e7, 9e7],
-        [11e7, 9e7],
+        [1e7, 9e7 - 1],
+        [11e7, 9e7 - 1],
       ],
     );
     const info = await query("info", file);

@@ -149,7 +149,7 @@ class OptickGame {
     if (last?.number === START && this.#capture) {
       this.faults.push("a Start during a capture");
     } else if (last?.number === START) {
-      this.#capture = this.next(this.starts++, last.frameLimit);
+      this.#capture = this.next(this.starts++, last.frameLimit) ?? null;
       if (this.#capture) this.#send(this.#capture.greeting);
       else this.#socket.end();
     } else if (last?.number === CANCEL) {
