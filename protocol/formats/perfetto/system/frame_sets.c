@@ -1,5 +1,8 @@
 #include "formats/perfetto/system/frame_sets.h"
 
+/* For the next refresh, at 20 frames a second. A longer one means there was nothing to draw. */
+enum { LONGEST_WAIT_NS = 50000000 };
+
 typedef struct {
     uint32_t track;
     int64_t end_ns;
@@ -9,8 +12,8 @@ void fw_perfetto_add_frame(fw_perfetto_frame_sets *sets, const fw_track_def *set
                            int64_t end_ns) {
     uint64_t key = fw_hash_text(set->process, set->name);
     frame_set *known = fw_map_pointer(&sets->by_name, key);
-    if (known)
-        start_ns = FW_MAX(start_ns, known->end_ns);
+    if (known && start_ns - known->end_ns <= LONGEST_WAIT_NS)
+        start_ns = known->end_ns;
     if (end_ns <= start_ns)
         return;
     if (!known && sets->by_name.count == FW_PERFETTO_MAX_LAYER_SETS) {

@@ -14,8 +14,8 @@ typedef struct {
     fw_map by_name;
 } fw_perfetto_frame_sets;
 
-/* Frames come in the order of their ends. One that began before the last one ended counts from
- * there, so those of a set never overlap. */
+/* Frames come in the order of their ends. Each counts from the end of the last, so that their
+ * rate is the one that was seen, unless the layer was idle between them. */
 void fw_perfetto_add_frame(fw_perfetto_frame_sets *sets, const fw_track_def *set, int64_t start_ns,
                            int64_t end_ns);
 

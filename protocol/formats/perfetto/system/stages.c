@@ -8,7 +8,7 @@
 
 enum { MAX_LISTED = 4096, MAX_QUEUES = 4096, MAX_NESTING = 32, NAME_BYTES = 160 };
 
-/* The older form names a queue or a stage by its place in a list, which may come later. */
+/* The older form names a queue or a stage by its place in a list. The queues' may come later. */
 typedef FW_ARRAY(char *) name_list;
 
 typedef struct {
@@ -54,16 +54,16 @@ static const void *interned(stages *self, const fw_perfetto_packet *packet, fw_p
     return bytes.data ? fw_perfetto_unpack(self->trace, type, bytes) : NULL;
 }
 
-/* With its NUL; empty if it is not known. */
-static void put_interned_name(stages *self, const fw_perfetto_packet *packet, bool has_iid,
-                              uint64_t iid) {
-    const Pfs__GpuSpecification *entry =
-        has_iid ? interned(self, packet, FW_PERFETTO_GPU_SPECIFICATIONS, iid,
-                           &pfs__gpu_specification__descriptor)
-                : NULL;
-    const char *name = entry && entry->name ? entry->name : "";
-    fw_put_bytes(&self->record, name, strnlen(name, NAME_BYTES - 1));
-    fw_put_u8(&self->record, 0);
+/* Empty if it is not known. */
+static const char *specified(stages *self, const fw_perfetto_packet *packet, uint64_t iid) {
+    const Pfs__GpuSpecification *entry = interned(self, packet, FW_PERFETTO_GPU_SPECIFICATIONS, iid,
+                                                  &pfs__gpu_specification__descriptor);
+    return entry && entry->name ? entry->name : "";
+}
+
+static void put_name(fw_buffer *record, const char *name) {
+    fw_put_bytes(record, name, strnlen(name, NAME_BYTES - 1));
+    fw_put_u8(record, 0);
 }
 
 static void read_packet(void *context, const fw_perfetto_packet *packet) {
@@ -84,8 +84,9 @@ static void read_packet(void *context, const fw_perfetto_packet *packet) {
                  &pfs__graphics_context__descriptor);
     self->record.size = 0;
     fw_put_varint(&self->record, owner ? owner->pid : 0);
-    put_interned_name(self, packet, event->has_queue_iid, event->queue_iid);
-    put_interned_name(self, packet, event->has_stage_iid, event->stage_iid);
+    put_name(&self->record, event->has_queue_iid ? specified(self, packet, event->queue_iid) : "");
+    put_name(&self->record, event->has_stage_iid ? specified(self, packet, event->stage_iid)
+                                                 : listed(&self->stage_names, event->stage_index));
     fw_put_bytes(&self->record, bytes.data, bytes.len);
     fw_perfetto_defer(self->trace, &fw_perfetto_stages_part, packet->time_ns, self->record.data,
                       self->record.size);
@@ -183,8 +184,6 @@ static void take(void *context, int64_t time_ns, fw_reader r) {
     }
     if (!event->has_queue_iid)
         queue_name = listed(&self->queue_names, event->queue_index);
-    if (!event->has_stage_iid)
-        name = listed(&self->stage_names, event->stage_index);
     char unknown[48];
     snprintf(unknown, sizeof unknown, "render stage(%" PRIu64 ")",
              event->has_stage_iid ? event->stage_iid : (uint64_t)event->stage_index);
