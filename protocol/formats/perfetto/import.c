@@ -4,13 +4,14 @@
 
 #include "base/text.h"
 #include "formats/perfetto/state.h"
+#include "formats/perfetto/system/parts.h"
 #include "model/limits.h"
 
 enum { STATE_CLEARED = 1, NEEDS_STATE = 2 };
 
 static const fw_perfetto_part *const parts[] = {
-    &fw_perfetto_track_events,
-    &fw_perfetto_samples,
+    &fw_perfetto_track_events, &fw_perfetto_samples,           &fw_perfetto_kernel_part,
+    &fw_perfetto_stages_part,  &fw_perfetto_gpu_counters_part, &fw_perfetto_frames_part,
 };
 
 _Static_assert(FW_COUNT(parts) <= FW_MAX_PERFETTO_PARTS, "the state has room for every part");
