@@ -49,6 +49,12 @@ static bool is_storage(const fw_optick_row *row) {
            row->mask & FW_OPTICK_THREAD_GPU;
 }
 
+/* Before version 24 only its name says so. The wait for a vertical sync is no work of the GPU's. */
+static bool is_gpu_queue(const fw_optick_row *storage, const char *name) {
+    return strstr(name, " [Graphics]") || strstr(name, " [Compute]") || strstr(name, " [Transfer]") ||
+           (storage->mask & FW_OPTICK_THREAD_GPU && !strstr(name, " [VSync]"));
+}
+
 static uint32_t process_of_row(fw_optick_decoder *self, const fw_optick_row *row) {
     return row->pid && row->pid != UINT32_MAX ? process_of(self, row->pid, "")
                                               : self->capture.process;
@@ -134,8 +140,7 @@ fw_optick_row *fw_optick_thread_row(fw_optick_decoder *self, fw_optick_fields *i
         return row;
     if (is_storage(row)) {
         const char *name = text_at(self, row->name);
-        /* The wait for each vertical sync is no work of the GPU's. */
-        row->is_gpu = row->mask & FW_OPTICK_THREAD_GPU && !strstr(name, " [VSync]");
+        row->is_gpu = is_gpu_queue(row, name);
         fw_track_kind kind = row->is_gpu ? FW_TRACK_GPU_QUEUE : FW_TRACK_CUSTOM;
         row->track = lasting_track(self, &(fw_track_def){0, kind, name, process_of_row(self, row)});
     } else {
