@@ -51,13 +51,19 @@ function checkTags(captures, zones, at) {
         Object.entries(zone.tags).flatMap(([k, value]) => (k.split("#")[0] === key ? [value] : []));
       assert.equal(tagged.flatMap(valuesOf).length, count, key);
       const zone = tagged.findLast(
-        (z) => z.track === capture.threads[first.thread].name && z.start_ns <= at(first.time) &&
+        (z) =>
+          z.track === capture.threads[first.thread].name &&
+          z.start_ns <= at(first.time) &&
           at(first.time) <= z.start_ns + z.duration_ns,
       );
       assert.ok(zone, key);
       const plain = (value) =>
-        ({ u64: String, f32: Math.fround, vec3: (v) => v.map(Math.fround) })[type]?.(value) ?? value;
-      assert.ok(valuesOf(zone).some((value) => isDeepStrictEqual(plain(value), plain(first.value))), key);
+        ({ u64: String, f32: Math.fround, vec3: (v) => v.map(Math.fround) })[type]?.(value) ??
+        value;
+      assert.ok(
+        valuesOf(zone).some((value) => isDeepStrictEqual(plain(value), plain(first.value))),
+        key,
+      );
     }
   }
 }
@@ -68,22 +74,37 @@ function checkKernel(captures, all, at) {
   assert.equal(switches.length, total("context_switches") + 2 * total("run_interval_count"));
   const first = captures[0].first_context_switch;
   if (first)
-    assert.deepEqual([switches[0].start_ns, switches[0].track], [at(first.time), `CPU ${first.cpu}`]);
+    assert.deepEqual(
+      [switches[0].start_ns, switches[0].track],
+      [at(first.time), `CPU ${first.cpu}`],
+    );
   assert.equal(all.filter((event) => event.track === "System calls").length, total("syscalls"));
 }
 
 test("every sample gives its expected values", { ...options, concurrency: 2 }, async (t) => {
   const check = async (name) => {
     const { captures, handshakes } = samples.expected(name);
-    const [info, all] = await Promise.all([query("info", samples.path(name)), events(samples.path(name))]);
+    const [info, all] = await Promise.all([
+      query("info", samples.path(name)),
+      events(samples.path(name)),
+    ]);
     const rate = BigInt(captures[0].ticks_per_second);
     const at = (ticks) => Number((BigInt(ticks) * 10n ** 9n) / rate - BigInt(info.origin_ns));
     assert.deepEqual([info.format, info.complete, info.notices], ["optick", true, []]);
-    assert.equal(info.counts.frames, sum(captures, (c) => c.frames_pack?.[0] ?? c.frame_count));
-    assert.equal(info.counts.samples, sum(captures, (c) => c.callstacks));
+    assert.equal(
+      info.counts.frames,
+      sum(captures, (c) => c.frames_pack?.[0] ?? c.frame_count),
+    );
+    assert.equal(
+      info.counts.samples,
+      sum(captures, (c) => c.callstacks),
+    );
     assert.equal(info.lost.gaps, captures.length - 1);
     assert.equal(info.host, handshakes?.[0].host ?? "");
-    assert.deepEqual(info.meta, Object.fromEntries(captures.flatMap((c) => c.summary?.items ?? [])));
+    assert.deepEqual(
+      info.meta,
+      Object.fromEntries(captures.flatMap((c) => c.summary?.items ?? [])),
+    );
     assert.deepEqual(
       info.attachments.filter((a) => a.name !== "samples.folded").map((a) => [a.name, a.bytes]),
       captures.flatMap((c) => c.summary?.attachments ?? []).map((a) => [a.name, a.size]),
@@ -104,10 +125,19 @@ test("two captures share their threads, and the pause spoils no frame", options,
     events(file, "--kind", "gap"),
     events(file, "--kind", "sample"),
   ]);
-  assert.deepEqual(threads.map((thread) => `${thread.process} ${thread.name} ${thread.tid}`).sort(), [
-    "game.exe AudioMixer 9002", "game.exe Loader 3634", "game.exe Loader 3640", "game.exe MainThread 3603",
-    "game.exe Render 3606", "game.exe Worker 3604", "game.exe Worker 3605", "other.exe OtherThread 9001",
-  ]);
+  assert.deepEqual(
+    threads.map((thread) => `${thread.process} ${thread.name} ${thread.tid}`).sort(),
+    [
+      "game.exe AudioMixer 9002",
+      "game.exe Loader 3634",
+      "game.exe Loader 3640",
+      "game.exe MainThread 3603",
+      "game.exe Render 3606",
+      "game.exe Worker 3604",
+      "game.exe Worker 3605",
+      "other.exe OtherThread 9001",
+    ],
+  );
   assert.deepEqual([frames.sets, frames.incomplete], [["Main", "GPU", "Render"], 0]);
   const [[start, end], [next]] = captures.map((capture) => capture.time_slice);
   assert.deepEqual([gap.start_ns, gap.duration_ns], [end - start, next - end - 1]);
@@ -129,7 +159,10 @@ test("a cut or damaged file gives what is whole, and a compressed one all", opti
     const zones = whole.counts.zones + whole.counts.gpu_zones;
     assert.equal(zones, samples.expected(name).captures[0].zone_count);
     const middle = bytes.length >> 1;
-    for (const copy of [bytes.subarray(0, middle), Buffer.from(bytes).fill(0xee, middle, middle + 900)]) {
+    for (const copy of [
+      bytes.subarray(0, middle),
+      Buffer.from(bytes).fill(0xee, middle, middle + 900),
+    ]) {
       const { complete, counts } = await infoOf(copy);
       assert.ok(!complete && counts.zones > 0 && counts.zones < whole.counts.zones, name);
     }

@@ -51,7 +51,8 @@ static bool is_storage(const fw_optick_row *row) {
 
 /* Before version 24 only its name says so. The wait for a vertical sync is no work of the GPU's. */
 static bool is_gpu_queue(const fw_optick_row *storage, const char *name) {
-    return strstr(name, " [Graphics]") || strstr(name, " [Compute]") || strstr(name, " [Transfer]") ||
+    return strstr(name, " [Graphics]") || strstr(name, " [Compute]") ||
+           strstr(name, " [Transfer]") ||
            (storage->mask & FW_OPTICK_THREAD_GPU && !strstr(name, " [VSync]"));
 }
 
