@@ -5,6 +5,7 @@
 #include "formats/etw/import.h"
 #include "formats/ftrace/importers.h"
 #include "formats/fxt/import.h"
+#include "formats/optick/export/export.h"
 #include "formats/optick/import.h"
 #include "formats/perfetto/import.h"
 
@@ -20,6 +21,7 @@ static const fw_importer *const importers[] = {
 };
 
 const fw_exporter *const fw_exporters[] = {
+    &fw_optick_exporter,
     NULL,
 };
 

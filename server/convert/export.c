@@ -253,7 +253,8 @@ bool fw_export_capture(fw_capture *capture, const fw_exporter *exporter,
     static const fw_export_ops ops = {start_pass, next_event, give_attachments, flush, warn};
     static const fw_query_options everything;
     source *self = fw_alloc(sizeof *self);
-    self->export = (fw_export){&ops, .scratch_directory = scratch_directory};
+    self->export =
+        (fw_export){&ops, .scratch_directory = scratch_directory, .settings = exporter->settings};
     self->context = (fw_query_context){capture, &everything, output, INT64_MIN, INT64_MAX};
     self->ids = fw_join_tables(&self->export, capture);
     fw_capture_seek_damage(capture);

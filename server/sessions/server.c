@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "http/http.h"
+#include "optick/listener.h"
 #include "sessions/port.h"
 
 /* With a file for each recording and query, this stays under the usual limit of 1024. */
@@ -30,6 +31,7 @@ struct fw_server {
     fw_sessions *sessions;
     fw_agents agents;
     fw_http http;
+    fw_optick_listener optick;
     FW_ARRAY(arrival *) arrivals; /* Oldest first. */
 };
 
@@ -113,6 +115,7 @@ static void on_handle_closed(uv_handle_t *handle) {
     free(server->arrivals.items);
     free(server->agents.peers.items);
     free(server->http.exchanges.items);
+    free(server->optick.guis.items);
     fw_sessions_close(server->sessions);
     fw_access_free(&server->access);
     if (server->lock_fd >= 0)
@@ -123,7 +126,9 @@ static void on_handle_closed(uv_handle_t *handle) {
 static void on_changed(uv_async_t *changed) {
     fw_server *server = changed->data;
     fw_http_poll(&server->http);
+    fw_optick_listener_poll(&server->optick);
     if (server->closing && !count_connections(server) && !server->http.transfers &&
+        !fw_optick_listener_is_busy(&server->optick) &&
         !(server->sessions && fw_sessions_are_busy(server->sessions)))
         uv_close((uv_handle_t *)changed, on_handle_closed);
 }
@@ -165,6 +170,10 @@ static bool start(fw_server *server, const fw_server_options *options, fw_error 
     port->listener->data = server;
     server->agents = (fw_agents){&server->access, server->sessions, &server->changed};
     server->http = (fw_http){&server->access, server->sessions, &server->agents, &server->changed};
+    fw_gui_host host = {server->sessions, server->access.tls, &server->changed};
+    if (options->optick_listen && !fw_optick_listen(&server->optick, &host, options->optick_listen,
+                                                    options->optick_session, err))
+        return false;
     uv_timer_start(&server->ticker, on_tick, 1000, 1000);
     announce(port, directory);
     return true;
@@ -193,5 +202,6 @@ void fw_server_close(fw_server *server) {
         fw_link_abort(server->arrivals.items[i]->link, "the server is stopping");
     fw_agents_drop_all(&server->agents);
     fw_http_drop_all(&server->http);
+    fw_optick_listener_close(&server->optick);
     uv_async_send(&server->changed);
 }

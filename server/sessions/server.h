@@ -11,6 +11,8 @@ typedef struct {
     const char *listen;    /* HOST:PORT; loopback and FW_DEFAULT_PORT by default. */
     const char *advertise; /* The HOST or HOST:PORT to put in the address files. */
     const char *data_directory;
+    const char *optick_listen;  /* HOST:PORT for Optick's GUI; by default there is none. */
+    const char *optick_session; /* The id of what that gets; by default the newest. */
 } fw_server_options;
 
 /* Once this returns, it listens and has written its address files, and has logged where they are.

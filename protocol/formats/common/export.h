@@ -57,7 +57,8 @@ struct fw_export {
     FW_ARRAY(fw_meta_def) meta;
     uint32_t default_frames; /* A track, or 0. */
     const char *scratch_directory;
-    fw_buffer out; /* The exporter appends the file's bytes here. */
+    fw_buffer out;        /* The exporter appends the file's bytes here. */
+    const void *settings; /* The exporter's. */
 };
 
 /* Starts a pass over these FW_HOLDS_. Frames come first, set by set. The rest follow in order of
@@ -83,4 +84,5 @@ typedef struct {
     const char *extensions; /* With spaces between them; the first is the usual one. */
     uint32_t holds;
     bool (*write)(fw_export *export, fw_error *err);
+    const void *settings; /* Optional, and its own. */
 } fw_exporter;
