@@ -124,8 +124,8 @@ typedef struct {
 } call_tree;
 
 /* Gives the number of samples that passed through the node. */
-static uint64_t fold_node(fw_optick_fields *in, call_tree *tree,
-                          unsigned depth) { // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): its depth is limited.
+static uint64_t fold_node(fw_optick_fields *in, call_tree *tree, unsigned depth) {
     uint64_t address = fw_optick_number(in, 8), samples = fw_optick_u32(in), in_callees = 0;
     size_t outer_size = tree->path.size;
     const char *name = fw_map_pointer(&tree->names, address);
