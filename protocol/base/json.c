@@ -69,7 +69,7 @@ static void end_value(fw_json *json) {
         yajl_gen_reset(json->generator, "\n");
 }
 
-static void put_number(fw_json *json, const char *key, const char *digits) {
+void fw_json_digits(fw_json *json, const char *key, const char *digits) {
     put_key(json, key);
     yajl_gen_number(json->generator, digits, strlen(digits));
     end_value(json);
@@ -118,15 +118,15 @@ void fw_json_int(fw_json *json, const char *key, int64_t value) {
 void fw_json_count(fw_json *json, const char *key, uint64_t value) {
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRIu64, value);
-    put_number(json, key, digits);
+    fw_json_digits(json, key, digits);
 }
 
 void fw_json_double(fw_json *json, const char *key, double value) {
-    put_number(json, key, __builtin_isfinite(value) ? fw_show_double(value).text : "null");
+    fw_json_digits(json, key, __builtin_isfinite(value) ? fw_show_double(value).text : "null");
 }
 
 void fw_json_float(fw_json *json, const char *key, float value) {
-    put_number(json, key, __builtin_isfinite(value) ? fw_show_float(value).text : "null");
+    fw_json_digits(json, key, __builtin_isfinite(value) ? fw_show_float(value).text : "null");
 }
 
 void fw_json_bool(fw_json *json, const char *key, bool value) {
@@ -136,7 +136,7 @@ void fw_json_bool(fw_json *json, const char *key, bool value) {
 }
 
 void fw_json_null(fw_json *json, const char *key) {
-    put_number(json, key, "null");
+    fw_json_digits(json, key, "null");
 }
 
 /* yajl frees a tree by recursion, and leaks the half-built one of a text that it refuses. So a

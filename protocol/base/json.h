@@ -1,4 +1,4 @@
-/* JSON, written as a stream and read as a tree. The only module that knows yajl. */
+/* JSON, written as a stream and read as a tree. Only this and json_stream.h know yajl. */
 #pragma once
 #include "base/buffer.h"
 #include "base/error.h"
@@ -20,6 +20,8 @@ void fw_json_count(fw_json *json, const char *key, uint64_t value);
 /* JSON has no infinity or NaN: they are written as null. */
 void fw_json_double(fw_json *json, const char *key, double value);
 void fw_json_float(fw_json *json, const char *key, float value);
+/* A number that is already spelled out. */
+void fw_json_digits(fw_json *json, const char *key, const char *digits);
 void fw_json_bool(fw_json *json, const char *key, bool value);
 void fw_json_null(fw_json *json, const char *key);
 
