@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "formats/chrome/chrome.h"
 #include "formats/etw/import.h"
 #include "formats/ftrace/importers.h"
 #include "formats/fxt/import.h"
@@ -16,12 +17,14 @@ static const fw_importer *const importers[] = {
     &fw_perfetto_importer,
     &fw_fxt_importer,
     &fw_optick_importer,
+    &fw_chrome_importer,
     &fw_ftrace_text_importer,
     NULL,
 };
 
 const fw_exporter *const fw_exporters[] = {
     &fw_optick_exporter,
+    &fw_chrome_exporter,
     NULL,
 };
 

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { SWITCHES, saved, slice } from "./support/chrome.js";
 import { bin, events, framewake, needs, query, runOk, tempDir } from "./support/index.js";
 import { addTurns, TraceDat } from "./support/trace-dat.js";
 
@@ -108,7 +109,8 @@ test("a file of no known format is refused with the cause, and leaves no output"
   const { path, save } = folder(t);
   for (const [bytes, cause] of [
     ["", /empty/],
-    ["name,value\n", /nor of any other known format.*trace\.dat/],
+    ["name,value\n", /nor of any other known format.*framewake \(\.fwc\).*trace\.dat.*Chrome JSON/],
+    [`{"name":"a package"}`, /nor of any other known format/],
     ["PK\x03\x04", /zip archive: unpack it first/],
     [packed("gzip", TEXT).subarray(0, 12), /gzip data is cut short/],
   ]) {
@@ -121,4 +123,46 @@ test("a file of no known format is refused with the cause, and leaves no output"
     assert.match(stderr, cause);
     assert.deepEqual([status, existsSync(path("out.fwc"))], [1, false]);
   }
+});
+
+const STEPS = ["a", "b", "c", "d"].map((name, i) => slice(name, 1000 + i * 1000, 500));
+const timesOf = async (file) => (await events(file)).map((e) => `${e.name} ${e.duration_ns}`);
+
+test("--from and --to cut, and --to also names the format", async (t) => {
+  const { path } = folder(t);
+  const convert = (...args) => framewake(["convert", saved(t, STEPS), "-o", path("out"), ...args]);
+  assert.equal((await convert("--from", "0.9ms", "--to", "chrome", "--to", "2.2ms")).status, 0);
+  assert.ok(JSON.parse(readFileSync(path("out"), "utf8")).traceEvents);
+  assert.deepEqual(await timesOf(path("out")), ["b 500000", "c 200000"]);
+  for (const [args, cause] of [
+    [["--to", "fwc", "--from", "2ms", "--to", "1ms"], /--from must be before --to/],
+    [["--to", "gif"], /cannot write the format 'gif'.*chrome \(\.json\)/],
+    [["--to", "2ms"], /which format/],
+  ]) {
+    const { status, stderr } = await convert(...args);
+    assert.match(stderr, cause);
+    assert.equal(status, 2);
+  }
+});
+
+test("several inputs are merged on their clock, or from their starts", async (t) => {
+  const { path } = folder(t);
+  const inputs = [saved(t, STEPS), saved(t, [slice("other", 2700, 100, { pid: 8, tid: 9 })])];
+  for (const [name, options, start] of [
+    ["both.fwc", [], 1_700_000],
+    ["both.json", ["--align"], 0],
+  ]) {
+    assert.equal((await framewake(["convert", ...inputs, "-o", path(name), ...options])).status, 0);
+    const all = await events(path(name));
+    assert.deepEqual([all.length, all.find((e) => e.pid === 8).start_ns], [5, start]);
+  }
+});
+
+test("convert says what the format cannot hold", async (t) => {
+  const { path } = folder(t);
+  const trace = saved(t, JSON.stringify({ traceEvents: STEPS, systemTraceEvents: SWITCHES }));
+  const { status, stderr } = await framewake(["convert", trace, "-o", path("out.json")]);
+  assert.match(stderr, /Chrome JSON cannot hold these, which are left out: .*switches \(2\)/);
+  assert.deepEqual([status, (await events(path("out.json"))).length], [0, 4]);
+  assert.doesNotMatch((await framewake(["convert", trace, "-o", path("out.fwc")])).stderr, /hold/);
 });

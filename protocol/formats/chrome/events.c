@@ -195,8 +195,8 @@ static void on_thread_event(fw_chrome_trace *trace, char phase, fw_event *event)
     } else if (!trace->record.fields[FW_CHROME_OWN_LINK]) {
         fw_chrome_flow(trace, row, event->time_ns, id_key(trace, true));
     } else if (count_of(trace, FW_CHROME_OWN_LINK)) { /* At 0, the span has it already. */
-        give(trace, fw_chrome_row_track(trace, row),
-             &(fw_event){FW_EVENT_LINK, event->time_ns, .link = link_of(trace)});
+        fw_chrome_link(trace, fw_chrome_row_track(trace, row), event->time_ns, link_of(trace),
+                       (uint32_t)count_of(trace, FW_CHROME_OWN_DEPTH));
     }
 }
 

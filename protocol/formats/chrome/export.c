@@ -182,6 +182,7 @@ static void put_flow(writer *self, const fw_export_event *span, uint64_t tid, ui
     fw_json_text(self->json, "cat", "link");
     put_id(self, "id", link);
     put_id(self, "fw_link", is_on_span ? 0 : link);
+    put_if_set(self, "fw_depth", is_on_span ? 0 : span->event.depth);
     fw_json_end(self->json);
 }
 

@@ -7,11 +7,20 @@
 enum { MAX_OPEN_FLOWS = 1 << 20, MAX_WAITING_LINKS = 1 << 18, MARK_SHIFT = 48 };
 /* On a link that is for the next zone to begin. */
 #define NEXT_ZONE_MARK UINT64_C(0xf10e)
+/* On what is no link, but the depth of the zone that the next link is for. */
+#define DEPTH_MARK UINT64_C(0xf10d)
+
+typedef struct {
+    uint64_t link;
+    size_t depth;
+} outer_link;
 
 typedef struct {
     size_t depth;
     int64_t begin_ns; /* Of the innermost zone, if nothing has ended since. */
     FW_ARRAY(uint64_t) waiting;
+    size_t wanted_depth;        /* Counted from 1; 0 for the innermost zone. */
+    FW_ARRAY(outer_link) outer; /* They wait until their zone is the innermost again. */
 } track_state;
 
 struct fw_chrome_flows {
@@ -67,6 +76,13 @@ void fw_chrome_take_flow(fw_chrome_trace *trace, bool is_late, int64_t time_ns, 
                   &(fw_event){FW_EVENT_LINK, time_ns - is_late, .link = link});
 }
 
+void fw_chrome_link(fw_chrome_trace *trace, uint32_t track, int64_t time_ns, uint64_t link,
+                    uint32_t depth) {
+    fw_event mark = {FW_EVENT_LINK, time_ns, .link = DEPTH_MARK << MARK_SHIFT | depth};
+    fw_sink_event(trace->import->sink, track, &mark);
+    fw_sink_event(trace->import->sink, track, &(fw_event){FW_EVENT_LINK, time_ns, .link = link});
+}
+
 static fw_sink *next_of(fw_sink *sink) {
     return ((fw_chrome_flows *)sink)->next;
 }
@@ -78,7 +94,14 @@ static void give_link(fw_chrome_flows *self, uint32_t id, int64_t time_ns, uint6
 static void on_link(fw_chrome_flows *self, uint32_t id, track_state *track, const fw_event *event) {
     bool is_for_next = event->link >> MARK_SHIFT == NEXT_ZONE_MARK;
     uint64_t link = event->link ^ (is_for_next ? NEXT_ZONE_MARK << MARK_SHIFT : 0);
-    if (track->depth && (!is_for_next || track->begin_ns == event->time_ns)) {
+    size_t depth = track->wanted_depth;
+    track->wanted_depth = 0;
+    if (link >> MARK_SHIFT == DEPTH_MARK) {
+        track->wanted_depth = (size_t)(uint32_t)link + 1;
+    } else if (depth && depth < track->depth && self->waiting < MAX_WAITING_LINKS) {
+        FW_PUSH(track->outer, (outer_link){link, depth});
+        self->waiting++;
+    } else if (track->depth && (!is_for_next || track->begin_ns == event->time_ns)) {
         give_link(self, id, event->time_ns, link);
     } else if (is_for_next && self->waiting < MAX_WAITING_LINKS) {
         FW_PUSH(track->waiting, link);
@@ -108,6 +131,8 @@ static void on_event(fw_sink *sink, uint32_t id, const fw_event *event) {
     } else if (event->kind <= FW_EVENT_CUT && track->depth) {
         track->depth--;
         track->begin_ns = INT64_MIN;
+        for (; track->outer.count && track->outer.items[track->outer.count - 1].depth >= track->depth; self->waiting--)
+            give_link(self, id, event->time_ns, track->outer.items[--track->outer.count].link);
     }
 }
 
@@ -140,6 +165,7 @@ void fw_chrome_flows_close(fw_chrome_flows *flows, bool reports) {
                       flows->unbound + flows->waiting);
     FW_MAP_EACH(slot, &flows->tracks) {
         free(((track_state *)slot->pointer)->waiting.items);
+        free(((track_state *)slot->pointer)->outer.items);
     }
     fw_map_free_all(&flows->tracks);
     fw_map_free(&flows->open);

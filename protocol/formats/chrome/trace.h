@@ -59,6 +59,9 @@ void fw_chrome_event(fw_chrome_trace *trace);
 fw_chrome_flows *fw_chrome_flows_open(fw_import *import);
 void fw_chrome_flows_close(fw_chrome_flows *flows, bool reports);
 void fw_chrome_flow(fw_chrome_trace *trace, fw_chrome_row *row, int64_t time_ns, uint64_t key);
+/* For the zone at this depth, which begins now, perhaps with others inside it. */
+void fw_chrome_link(fw_chrome_trace *trace, uint32_t track, int64_t time_ns, uint64_t link,
+                    uint32_t depth);
 void fw_chrome_take_flow(fw_chrome_trace *trace, bool is_late, int64_t time_ns, fw_reader bytes);
 
 /* system.c: samples and ftrace's text. */
