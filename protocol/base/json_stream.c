@@ -48,8 +48,9 @@ static int on_end(void *stream) {
 }
 
 fw_json_stream *fw_json_stream_new(fw_json_taker *take, void *context) {
-    static const yajl_callbacks callbacks = {on_null,   on_bool, NULL,   NULL,     on_number, on_text,
-                                             on_object, on_key,  on_end, on_array, on_end};
+    static const yajl_callbacks callbacks = {on_null,   on_bool,  NULL,      NULL,
+                                             on_number, on_text,  on_object, on_key,
+                                             on_end,    on_array, on_end};
     fw_json_stream *stream = fw_alloc(sizeof *stream);
     *stream = (fw_json_stream){yajl_alloc(&callbacks, NULL, stream), take, context};
     yajl_config(stream->parser, yajl_allow_comments, 1);

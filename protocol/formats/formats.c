@@ -12,14 +12,8 @@
 
 /* The first match wins, so exact magic comes before guesses at text. */
 static const fw_importer *const importers[] = {
-    &fw_trace_dat_importer,
-    &fw_etl_importer,
-    &fw_perfetto_importer,
-    &fw_fxt_importer,
-    &fw_optick_importer,
-    &fw_chrome_importer,
-    &fw_ftrace_text_importer,
-    NULL,
+    &fw_trace_dat_importer, &fw_etl_importer,    &fw_perfetto_importer,    &fw_fxt_importer,
+    &fw_optick_importer,    &fw_chrome_importer, &fw_ftrace_text_importer, NULL,
 };
 
 const fw_exporter *const fw_exporters[] = {

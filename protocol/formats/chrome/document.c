@@ -25,8 +25,9 @@ static void enter_section(document *doc) {
     static const struct {
         const char *key;
         section section;
-    } known[] = {{"traceEvents", EVENTS},       {"samples", SAMPLES},   {"stackFrames", STACK_FRAMES},
-                 {"systemTraceEvents", SYSTEM}, {"metadata", METADATA}, {"otherData", METADATA}};
+    } known[] = {{"traceEvents", EVENTS},       {"samples", SAMPLES},
+                 {"stackFrames", STACK_FRAMES}, {"systemTraceEvents", SYSTEM},
+                 {"metadata", METADATA},        {"otherData", METADATA}};
     doc->section = OTHER;
     for (size_t i = 0; i < FW_COUNT(known); i++)
         if (strcmp(doc->key, known[i].key) == 0)
@@ -138,7 +139,8 @@ static void read_system_text(document *doc) {
     for (bool is_done = false; !is_done;) {
         fw_reader r = fw_input_peek(doc->input, PIECE_BYTES);
         size_t at = 0, used;
-        while (at + 1 < r.size && r.data[at] != '"' && (r.data[at] != '\\' || r.data[at + 1] != 'n'))
+        while (at + 1 < r.size && r.data[at] != '"' &&
+               (r.data[at] != '\\' || r.data[at + 1] != 'n'))
             at += r.data[at] == '\\' ? 2 : 1;
         is_done = at + 1 >= r.size || r.data[at] == '"';
         quoted.size = 0;
@@ -168,7 +170,8 @@ static void read_system(document *doc) {
 /* Between events, a comma may be missing or left over. After anything else, reading goes on at the
  * next object. */
 static void recover(document *doc, int last) {
-    bool is_between = doc->section == EVENTS && !doc->is_in_record && doc->depth == doc->record_depth;
+    bool is_between =
+        doc->section == EVENTS && !doc->is_in_record && doc->depth == doc->record_depth;
     if (is_between && (last == ']' || last == '{' || last == ',')) {
         size_t used;
         restart_in_events(doc);

@@ -45,7 +45,8 @@ static uint64_t id_key(const fw_chrome_trace *trace, bool with_name) {
 
 static void add_tags(fw_chrome_trace *trace, fw_event *event, fw_tag *tags) {
     const fw_chrome_record *record = &trace->record;
-    size_t first = record->arg_count && count_of(trace, FW_CHROME_OWN_VALUE) == FW_CHROME_VALUE_IN_ARGS;
+    size_t first =
+        record->arg_count && count_of(trace, FW_CHROME_OWN_VALUE) == FW_CHROME_VALUE_IN_ARGS;
     if (first)
         event->value = fw_chrome_value(record, &record->args[0]);
     for (size_t i = first; i < record->arg_count; i++) {
@@ -84,7 +85,8 @@ static void on_whole(fw_chrome_trace *trace, fw_chrome_row *row, fw_event *event
     event->description = row->kind == FW_TRACK_FRAMES ? 0 : describe(trace);
     if (duration_ns < 0) { /* Chrome's mark of a slice that had not ended. */
         event->kind = FW_EVENT_BEGIN;
-        fw_ordering_named(trace->ordering, fw_chrome_row_track(trace, row), event, name_hash(trace));
+        fw_ordering_named(trace->ordering, fw_chrome_row_track(trace, row), event,
+                          name_hash(trace));
         return;
     }
     event->kind = row->kind == FW_TRACK_FRAMES ? FW_EVENT_FRAME : FW_EVENT_SPAN;
@@ -101,7 +103,8 @@ static void on_whole(fw_chrome_trace *trace, fw_chrome_row *row, fw_event *event
     give(trace, fw_chrome_row_track(trace, row), event);
 }
 
-static void on_instant(fw_chrome_trace *trace, fw_chrome_row *row, uint32_t track, fw_event *event) {
+static void on_instant(fw_chrome_trace *trace, fw_chrome_row *row, uint32_t track,
+                       fw_event *event) {
     const char *name = text_of(trace, FW_CHROME_NAME);
     event->kind = FW_EVENT_INSTANT;
     event->thread = doer_of(trace, row);
@@ -113,7 +116,8 @@ static void on_instant(fw_chrome_trace *trace, fw_chrome_row *row, uint32_t trac
 }
 
 static void on_wide_instant(fw_chrome_trace *trace, bool is_global, fw_event *event) {
-    uint32_t process = is_global ? 0 : fw_chrome_process(trace, text_of(trace, FW_CHROME_PID), NULL);
+    uint32_t process =
+        is_global ? 0 : fw_chrome_process(trace, text_of(trace, FW_CHROME_PID), NULL);
     const char *name = is_global ? "Global events" : "Process events";
     on_instant(trace, NULL, fw_chrome_named_track(trace, FW_TRACK_CUSTOM, process, name), event);
 }
@@ -187,7 +191,8 @@ static void on_thread_event(fw_chrome_trace *trace, char phase, fw_event *event)
         event->kind = phase == 'B' ? FW_EVENT_BEGIN : FW_EVENT_END;
         event->description = phase == 'B' ? describe(trace) : 0;
         event->link = link_of(trace);
-        fw_ordering_named(trace->ordering, fw_chrome_row_track(trace, row), event, name_hash(trace));
+        fw_ordering_named(trace->ordering, fw_chrome_row_track(trace, row), event,
+                          name_hash(trace));
     } else if (strchr("iIR", phase)) {
         on_instant(trace, row, fw_chrome_row_track(trace, row), event);
     } else if (!strchr("stf", phase)) {

@@ -148,7 +148,8 @@ static void end_with_details(writer *self, const fw_track_def *track, const fw_e
                : has_value ? FW_CHROME_VALUE_IN_ARGS
                            : 0);
     if (event->thread && event->thread != track->thread) {
-        fw_json_count(self->json, "fw_pid", self->pids[export->threads.items[event->thread].process]);
+        fw_json_count(self->json, "fw_pid",
+                      self->pids[export->threads.items[event->thread].process]);
         fw_json_count(self->json, "fw_tid", self->tids[event->thread]);
     }
     if (has_value || event->tag_count) {
@@ -156,7 +157,8 @@ static void end_with_details(writer *self, const fw_track_def *track, const fw_e
         if (has_value)
             put_value(self, "value", &event->value);
         for (size_t i = 0; i < event->tag_count; i++)
-            put_value(self, export->descriptions.items[event->tags[i].key].name, &event->tags[i].value);
+            put_value(self, export->descriptions.items[event->tags[i].key].name,
+                      &event->tags[i].value);
         fw_json_end(self->json);
     }
     fw_json_end(self->json);

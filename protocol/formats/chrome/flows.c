@@ -131,7 +131,9 @@ static void on_event(fw_sink *sink, uint32_t id, const fw_event *event) {
     } else if (event->kind <= FW_EVENT_CUT && track->depth) {
         track->depth--;
         track->begin_ns = INT64_MIN;
-        for (; track->outer.count && track->outer.items[track->outer.count - 1].depth >= track->depth; self->waiting--)
+        for (;
+             track->outer.count && track->outer.items[track->outer.count - 1].depth >= track->depth;
+             self->waiting--)
             give_link(self, id, event->time_ns, track->outer.items[--track->outer.count].link);
     }
 }

@@ -3,24 +3,26 @@
 #include <errno.h>
 #include <string.h>
 
-#define KEY(text) {text, sizeof(text) - 1}
+#define KEY(text)                                                                                  \
+    { text, sizeof(text) - 1 }
 
 static const struct {
     const char *text;
     size_t size;
 } keys[FW_CHROME_FIELDS] = {
-    KEY("ph"), KEY("ts"), KEY("pid"), KEY("tid"), KEY("name"), KEY("cat"), KEY("dur"), KEY("args"),
-    KEY("id"), KEY("s"), KEY("bp"), KEY("sf"), KEY("id2"), KEY("local"), KEY("global"),
-    KEY("scope"), KEY("bind_id"), KEY("parent"), KEY("category"), KEY("fw_link"), KEY("fw_flags"),
-    KEY("fw_value"), KEY("fw_pid"), KEY("fw_tid"), KEY("fw_submit"), KEY("fw_queue"),
-    KEY("fw_depth"), KEY("fw_children"), KEY("fw_track"), KEY("fw_kind"), KEY("fw_priority"),
+    KEY("ph"),          KEY("ts"),       KEY("pid"),         KEY("tid"),      KEY("name"),
+    KEY("cat"),         KEY("dur"),      KEY("args"),        KEY("id"),       KEY("s"),
+    KEY("bp"),          KEY("sf"),       KEY("id2"),         KEY("local"),    KEY("global"),
+    KEY("scope"),       KEY("bind_id"),  KEY("parent"),      KEY("category"), KEY("fw_link"),
+    KEY("fw_flags"),    KEY("fw_value"), KEY("fw_pid"),      KEY("fw_tid"),   KEY("fw_submit"),
+    KEY("fw_queue"),    KEY("fw_depth"), KEY("fw_children"), KEY("fw_track"), KEY("fw_kind"),
+    KEY("fw_priority"),
 };
 
 static fw_chrome_field field_named(const char *text, size_t size) {
     fw_chrome_field field = 0;
-    while (field < FW_CHROME_FIELDS &&
-           (keys[field].size != size || *keys[field].text != *text ||
-            memcmp(keys[field].text, text, size) != 0))
+    while (field < FW_CHROME_FIELDS && (keys[field].size != size || *keys[field].text != *text ||
+                                        memcmp(keys[field].text, text, size) != 0))
         field++;
     return field;
 }
@@ -181,13 +183,17 @@ bool fw_chrome_time(const char *text, int64_t *ns) {
         whole += FW_MAX(exponent, -FW_MAX_TEXT_BYTES - 4L);
     }
     int64_t value = 0;
-    for (long i = 0; i <= whole; i++) {
+    /* A fraction of a nanosecond is dropped, as Perfetto does, but .999 is how a double spells 1. */
+    int nines = 0;
+    for (long i = 0; i < whole + 3 && (i < whole || digits < end); i++) {
         digits += digits < end && *digits == '.';
         int digit = digits < end ? *digits++ - '0' : 0;
         if (i < whole && value > FW_MAX_TIME_NS / 10)
             return false;
-        value = i < whole ? value * 10 + digit : value + (digit >= 5);
+        value = i < whole ? value * 10 + digit : value;
+        nines += i >= whole && digit == 9;
     }
+    value += nines == 3;
     *ns = is_negative ? -value : value;
     return fw_time_is_valid(value);
 }

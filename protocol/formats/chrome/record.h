@@ -83,5 +83,5 @@ static inline const char *fw_chrome_text(const fw_chrome_record *record, fw_chro
 fw_value fw_chrome_value(const fw_chrome_record *record, const fw_chrome_arg *arg);
 /* FW_VALUE_NONE if the text is not a number. */
 fw_value fw_chrome_number(const char *text);
-/* Decimal microseconds, rounded to the nanosecond. False if that is not a valid time. */
+/* Decimal microseconds, as whole nanoseconds. False if that is not a valid time. */
 bool fw_chrome_time(const char *text, int64_t *ns);

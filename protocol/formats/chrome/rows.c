@@ -98,9 +98,10 @@ static uint32_t number_in(const fw_chrome_record *record, fw_chrome_field field)
 static void add_lane(fw_chrome_trace *trace, const char *pid, uint64_t key, const char *name) {
     const fw_chrome_record *record = &trace->record;
     uint32_t kind = number_in(record, FW_CHROME_OWN_KIND);
-    fw_chrome_row *owner = record->fields[FW_CHROME_OWN_TID]
-                               ? fw_chrome_row_of(trace, pid, fw_chrome_text(record, FW_CHROME_OWN_TID))
-                               : NULL;
+    fw_chrome_row *owner =
+        record->fields[FW_CHROME_OWN_TID]
+            ? fw_chrome_row_of(trace, pid, fw_chrome_text(record, FW_CHROME_OWN_TID))
+            : NULL;
     if (kind > FW_TRACK_CUSTOM || (kind == FW_TRACK_THREAD && !owner) ||
         fw_map_pointer(&trace->rows, key))
         return;
@@ -113,7 +114,11 @@ static void add_lane(fw_chrome_trace *trace, const char *pid, uint64_t key, cons
     row->track = kind == FW_TRACK_THREAD ? fw_chrome_row_track(trace, owner)
                                          : (uint32_t)fw_map_number(&trace->own_tracks, track_key);
     if (!row->track) {
-        fw_track_def def = {0, row->kind, name, row->process, row->thread ? row->thread->id : 0,
+        fw_track_def def = {0,
+                            row->kind,
+                            name,
+                            row->process,
+                            row->thread ? row->thread->id : 0,
                             number_in(record, FW_CHROME_OWN_PRIORITY)};
         row->track = fw_board_add_track(&trace->import->board, &def);
         fw_map_set_number(&trace->own_tracks, track_key, row->track);
