@@ -157,6 +157,14 @@ test("flows bind to the enclosing or the next slice, and an id may be used again
   assert.deepEqual(pairs, ["send>next", "again>holder", "out>in"]);
 });
 
+test("an async end needs no name, and a local id stays in its process", async (t) => {
+  const step = (ph, name, ts, pid) => event(ph, name, ts, { pid, id2: { local: "0x1" } });
+  const trace = [step("b", "outer", 0, 1), step("b", "inner", 1, 1), step("b", "apart", 2, 7)];
+  trace.push(step("e", undefined, 3, 1), step("e", undefined, 5, 1), step("e", "apart", 9, 7));
+  const lengths = (await events(saved(t, trace))).map((e) => `${e.name} ${e.duration_ns}`);
+  assert.deepEqual(lengths, ["outer 5000", "inner 2000", "apart 7000"]);
+});
+
 test("samples get their stacks, and ftrace's text its threads", async (t) => {
   const text = JSON.stringify({
     samples: [{ ts: 14, tid: 2, sf: 2 }],

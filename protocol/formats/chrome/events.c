@@ -122,10 +122,31 @@ static void on_wide_instant(fw_chrome_trace *trace, bool is_global, fw_event *ev
     on_instant(trace, NULL, fw_chrome_named_track(trace, FW_TRACK_CUSTOM, process, name), event);
 }
 
+/* An end must have its beginning's name. One with none takes that of its id's latest open span. */
+static uint64_t pairing_key(fw_chrome_trace *trace, bool is_end) {
+    fw_map *open = &trace->async_names; /* By id, how many; by id and depth, their keys. */
+    if (open->count >= FW_MAX_OPEN_PAIRS) {
+        fw_map_free(open);
+        *open = (fw_map){0};
+    }
+    uint64_t id = id_key(trace, false), key = id_key(trace, true), depth = fw_map_number(open, id);
+    if (!is_end) {
+        fw_map_set_number(open, id, depth + 1);
+        fw_map_set_number(open, fw_hash_number(id, depth + 1), key);
+    } else if (depth) {
+        key = name_hash(trace) ? key : fw_map_number(open, fw_hash_number(id, depth));
+        fw_map_remove(open, fw_hash_number(id, depth));
+        if (depth > 1)
+            fw_map_set_number(open, id, depth - 1);
+        else
+            fw_map_remove(open, id);
+    }
+    return key;
+}
+
 static void on_async(fw_chrome_trace *trace, fw_chrome_row *row, char phase, fw_event *event) {
-    uint64_t key = id_key(trace, phase == 'S' || phase == 'F');
     if (phase == 'e' || phase == 'F') {
-        fw_ordering_keyed(trace->ordering, 0, event, key);
+        fw_ordering_keyed(trace->ordering, 0, event, pairing_key(trace, true));
         return;
     }
     const char *name = text_of(trace, FW_CHROME_CAT);
@@ -138,7 +159,7 @@ static void on_async(fw_chrome_trace *trace, fw_chrome_row *row, char phase, fw_
         event->description = describe(trace);
         event->thread = doer_of(trace, row);
         event->link = link_of(trace);
-        fw_ordering_keyed(trace->ordering, track, event, key);
+        fw_ordering_keyed(trace->ordering, track, event, pairing_key(trace, false));
     }
 }
 

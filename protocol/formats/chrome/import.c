@@ -94,6 +94,7 @@ static bool read_trace(fw_import *import, fw_error *err) {
     fw_chrome_free_rows(&trace);
     fw_map_free_all(&trace.stack_frames);
     fw_map_free(&trace.last_samples);
+    fw_map_free(&trace.async_names);
     fw_chrome_record_free(&trace.record);
     fw_buffer_free(&trace.scratch);
     return ok;

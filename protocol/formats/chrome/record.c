@@ -183,7 +183,8 @@ bool fw_chrome_time(const char *text, int64_t *ns) {
         whole += FW_MAX(exponent, -FW_MAX_TEXT_BYTES - 4L);
     }
     int64_t value = 0;
-    /* A fraction of a nanosecond is dropped, as Perfetto does, but .999 is how a double spells 1. */
+    /* A fraction of a nanosecond is dropped, as Perfetto does, but .999 is how a double spells 1.
+     */
     int nines = 0;
     for (long i = 0; i < whole + 3 && (i < whole || digits < end); i++) {
         digits += digits < end && *digits == '.';

@@ -30,7 +30,7 @@ typedef struct {
     fw_ordering *ordering;
     fw_chrome_record record;
     fw_buffer scratch;
-    fw_map rows, own_tracks, stack_frames, last_samples;
+    fw_map rows, own_tracks, stack_frames, last_samples, async_names;
     fw_chrome_flows *flows;
     fw_ftrace_file system;
     fw_ftrace_text system_text;
