@@ -19,6 +19,15 @@ foreach(name sdk sdk_shared)
   endif()
 endforeach()
 
+# Optick's and Tracy's headers, in a folder that only a game which asks for them has on its path.
+add_library(framewake_compat INTERFACE)
+add_library(framewake::compat ALIAS framewake_compat)
+set_target_properties(framewake_compat PROPERTIES EXPORT_NAME compat)
+target_link_libraries(framewake_compat INTERFACE framewake_sdk)
+target_include_directories(framewake_compat INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/framewake-compat>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/framewake-compat>)
+
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(framewake-config-version.cmake COMPATIBILITY AnyNewerVersion)
 # Paths are relative to the file itself, so that an installed tree can be moved.
@@ -26,12 +35,15 @@ file(RELATIVE_PATH prefix_from_pkgconfig /prefix/${CMAKE_INSTALL_LIBDIR}/pkgconf
 if(NOT WIN32)
   set(thread_flag -pthread)
 endif()
-configure_file(framewake.pc.in framewake.pc @ONLY)
+foreach(name framewake framewake-compat)
+  configure_file(${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/framewake)
-install(TARGETS framewake_sdk framewake_sdk_shared EXPORT framewake)
+install(TARGETS framewake_sdk framewake_sdk_shared framewake_compat EXPORT framewake)
 install(EXPORT framewake NAMESPACE framewake:: FILE framewake-config.cmake
         DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/framewake-config-version.cmake DESTINATION ${package_dir})
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/framewake.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY include/framewake-compat TYPE INCLUDE)
 install(FILES include/framewake.h include/framewake_gpu.h include/framewake_gl.h TYPE INCLUDE)

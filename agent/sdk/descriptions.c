@@ -104,6 +104,11 @@ fw_description_id fw_describe(const char *name, const char *file, int line, uint
     return describe((wanted){{name, file}, line > 0 ? (uint32_t)line : 0, color & 0xffffff});
 }
 
+fw_description_id fw_describe_site_(const fw_call_site_ *site, uint32_t color) {
+    return describe(
+        (wanted){{site->name, site->file, site->category}, site->line, color & 0xffffff});
+}
+
 fw_track_id fw_track(const char *name) {
     return describe((wanted){.parts = {name}});
 }

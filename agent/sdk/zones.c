@@ -41,11 +41,12 @@ void fw_end_(uint32_t gate) {
         end_slowly(gate);
 }
 
-void fw_begin_described_(fw_description_id description) {
+uint32_t fw_begin_described_(fw_description_id description) {
     uint32_t token = description >= FW_TOKEN_OVERFLOW && description < FW_DESCRIPTION_WORDS
                          ? description
                          : FW_TOKEN_OVERFLOW;
     uint32_t epoch = fw_sdk_epoch();
     if (epoch && !try_append(token, epoch))
         fw_sdk_write(&(fw_record){FW_CLASS_BEGIN, token});
+    return epoch;
 }

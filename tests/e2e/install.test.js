@@ -61,6 +61,24 @@ test("an installed tree works after it is moved", async (t) => {
     assert.deepEqual(await zonesOf(part, "build/shared"), manualsZones);
   });
 
+  await t.test(
+    "a Tracy game switches with pkg-config, and an Optick game with CMake",
+    async (part) => {
+      const games = join(root, "tests/games");
+      await shell(`cp "${games}/tracy_game.cpp" game.cpp; ${codeIn("docs/switching.md", "sh")}`);
+      assert.equal((await zonesOf(part, "game")).Collide, 4);
+      writeFileSync(
+        join(dir, "CMakeLists.txt"),
+        `cmake_minimum_required(VERSION 3.20)
+      project(game CXX)
+      add_executable(game "${games}/optick_game.cpp")
+      ${codeIn("docs/switching.md", "cmake")}`,
+      );
+      await shell(`cmake -G Ninja -B cxx -DCMAKE_PREFIX_PATH="${prefix}" . && cmake --build cxx`);
+      assert.equal((await zonesOf(part, "cxx/game")).Collide, 4);
+    },
+  );
+
   await t.test("the shared library needs only libc", async () => {
     const { stdout } = await runOk(["readelf", "-d", join(prefix, "lib/libframewake-shared.so")]);
     const needed = [...stdout.matchAll(/NEEDED.*\[(.*)\]/g)].map((match) => match[1]);

@@ -56,4 +56,5 @@ foreach(part stripped stripped-library)
   target_link_options(${part} PRIVATE LINKER:--build-id -fno-sanitize=all)
 endforeach()
 
+include(switched.cmake)
 add_subdirectory(vulkan)

@@ -19,3 +19,5 @@ add_library(plugin MODULE ${games}/plugin.cpp)
 target_link_libraries(plugin PRIVATE framewake::sdk)
 set_target_properties(plugin PROPERTIES
                       PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+include(${games}/switched.cmake)
