@@ -3,23 +3,24 @@
 #include <strings.h>
 
 #include "formats/chrome/chrome.h"
+#include "formats/codexl/codexl.h"
 #include "formats/etw/import.h"
 #include "formats/ftrace/importers.h"
 #include "formats/fxt/import.h"
 #include "formats/optick/export/export.h"
 #include "formats/optick/import.h"
+#include "formats/perfetto/export/export.h"
 #include "formats/perfetto/import.h"
 
 /* The first match wins, so exact magic comes before guesses at text. */
 static const fw_importer *const importers[] = {
-    &fw_trace_dat_importer, &fw_etl_importer,    &fw_perfetto_importer,    &fw_fxt_importer,
-    &fw_optick_importer,    &fw_chrome_importer, &fw_ftrace_text_importer, NULL,
+    &fw_trace_dat_importer, &fw_etl_importer,         &fw_perfetto_importer,
+    &fw_fxt_importer,       &fw_optick_importer,      &fw_chrome_importer,
+    &fw_codexl_importer,    &fw_ftrace_text_importer, NULL,
 };
 
 const fw_exporter *const fw_exporters[] = {
-    &fw_optick_exporter,
-    &fw_chrome_exporter,
-    NULL,
+    &fw_optick_exporter, &fw_chrome_exporter, &fw_perfetto_exporter, &fw_codexl_exporter, NULL,
 };
 
 static const char *archive_of(fw_reader head) {

@@ -62,6 +62,9 @@ async function assertExported(t, file, ...queries) {
   });
   assertAmong(spansOf(all), spansOf(slices));
   assertAmong(spansOf(all), spansOf(back, Number(BigInt(backInfo.origin_ns) - BigInt(info.origin_ns))));
+  const kept = ({ frames, gpu_zones, counter_values, switches, wakeups }) => [frames, gpu_zones, counter_values, switches, wakeups];
+  assert.deepEqual(kept(backInfo.counts), kept(info.counts));
+  assert.equal(countFlows(back), counts.flows);
   return { all, answers };
 }
 
@@ -95,7 +98,7 @@ test("a Vulkan game, with flows from its submits to the GPU", { skip }, async (t
   assert.equal(answers[0][0].count, 21);
 });
 
-test("overlapping spans, and two machines with the same ids", { skip }, async (t) => {
+test("spans that overlap, on one track and after a merge", { skip }, async (t) => {
   const [text, merged] = ["trace.ltr", "merged.fwc"].map((name) => join(tempDir(t), name));
   const lines = (prefix) =>
     ["1 10", "5 20", "6 8", "10 10", "10 30"].map((ms, i) => `${prefix} Vulkan_v${i}() = void ${ms} 0\n`);
@@ -105,20 +108,16 @@ test("overlapping spans, and two machines with the same ids", { skip }, async (t
     "//==GPU Trace==\n",
     ...lines("0 0 0x0 1 1"),
   ].join(""));
-  await assertExported(t, text);
   assert.equal((await framewake(["convert", text, text, "-o", merged])).status, 0);
-  const [errors, threads] = await traceProcessor.ask(
-    (await exported(t, merged, "pftrace")).path,
-    ERRORS,
-    "select count(*) as count from slice join thread_track t on track_id = t.id group by utid",
-  );
-  assert.deepEqual([errors, threads], [[], [{ count: 5 }, { count: 5 }]]);
+  const { all } = await assertExported(t, merged);
+  assert.equal(all.filter(isSpan).length, 20);
 });
 
 for (const [format, name] of [
   ["ftrace", "atrace_flags.txt"],
   ["ftrace", "gpu_families.txt"],
   ["etw", "synthetic-sched.etl.zst"],
+  ["etw", "kernel-win7-stacks.etl.zst"],
 ]) {
   const samples = samplesOf(format);
   test(`the sample ${name}`, { skip: skip || samples.skip }, async (t) => {

@@ -152,6 +152,13 @@ static void recognize(fw_track_def *def) {
         def->kind = FW_TRACK_FRAMES;
         def->priority = FW_FRAMES_NAMED;
         def->name += strlen("Frames: ");
+    } else if (fw_starts_with(def->name, "Default frames: ")) {
+        def->kind = FW_TRACK_FRAMES;
+        def->priority = FW_FRAMES_MAIN;
+        def->name += strlen("Default frames: ");
+    } else if (fw_starts_with(def->name, "Vblanks: ")) {
+        def->kind = FW_TRACK_DISPLAY;
+        def->name += strlen("Vblanks: ");
     } else if (fw_starts_with(def->name, "GPU ")) {
         def->kind = FW_TRACK_GPU_QUEUE;
         def->name += strlen("GPU ");

@@ -246,6 +246,7 @@ void fw_pf_out_slices_close(fw_pf_slice_writer *slices) {
         fw_lanes_free(&track->placer);
     }
     fw_map_free(&slices->descriptors.uuids);
+    fw_map_free(&slices->descriptors.first_tracks);
     free(slices->tracks);
     free(slices->interned);
     free(slices->notes.items);

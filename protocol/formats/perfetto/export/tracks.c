@@ -63,19 +63,42 @@ static uint64_t parent_of(fw_pf_track_writer *self, const fw_track_def *def) {
     return is_of_thread(def) ? thread_track(self, def->thread) : process_track(self, def->process);
 }
 
+/* Perfetto's tracks have no kinds, so the name tells people, and our importer. */
+static const char *prefix_of(const fw_export *export, uint32_t track) {
+    switch (export->tracks.items[track].kind) {
+    case FW_TRACK_FRAMES:
+        return track == export->default_frames ? "Default frames: " : "Frames: ";
+    case FW_TRACK_GPU_QUEUE:
+        return "GPU ";
+    case FW_TRACK_DISPLAY:
+        return "Vblanks: ";
+    default:
+        return "";
+    }
+}
+
+/* A thread has several tracks after a merge, and their zones need not nest with each other. */
+static bool claims_thread(fw_pf_track_writer *self, uint32_t thread, uint32_t track) {
+    if (!fw_map_number(&self->first_tracks, thread))
+        fw_map_set_number(&self->first_tracks, thread, track);
+    return fw_map_number(&self->first_tracks, thread) == track;
+}
+
 /* A track's lanes have one name and parent, so Perfetto's UI shows them as one. */
 uint64_t fw_pf_out_lane(fw_pf_track_writer *tracks, uint32_t track, uint32_t lane) {
     const fw_export *export = tracks->writer->export;
     const fw_track_def *def = &export->tracks.items[track];
-    if (is_of_thread(def) && !lane)
+    if (is_of_thread(def) && !lane && claims_thread(tracks, def->thread, track))
         return thread_track(tracks, def->thread);
     uint64_t uuid;
     if (find(tracks, LANE, track, lane, &uuid)) {
         uint64_t parent = parent_of(tracks, def);
         Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
-        descriptor.name =
-            fw_pf_out_text(tracks->writer,
-                           is_of_thread(def) ? export->threads.items[def->thread].name : def->name);
+        char *name =
+            fw_format("%s%s", prefix_of(export, track),
+                      is_of_thread(def) ? export->threads.items[def->thread].name : def->name);
+        descriptor.name = fw_pf_out_text(tracks->writer, name);
+        free(name);
         describe(tracks, &descriptor, uuid, parent);
     }
     return uuid;
