@@ -91,7 +91,9 @@ test("a cut, a bad line and a hang are told, and the rest is kept", async (t) =>
 });
 
 for (const name of samples.skip ? ["samples"] : samples.names) {
-  test(`${name} gives its values, and keeps them when exported`, { skip: samples.skip }, async (t) => {
+  test(`${name} gives its values, and keeps them when exported`, {
+    skip: samples.skip,
+  }, async (t) => {
     const expected = samples.expected(name);
     const { events: all, info, file } = await imported(t, samples.path(name));
     const end = (span) => span.start_ns + span.duration_ns;
@@ -122,7 +124,13 @@ for (const name of samples.skip ? ["samples"] : samples.names) {
       ),
       sorted(
         expected.gpu_spans.map((g) => [
-          [g.queue.includes(" ") ? g.queue : `${g.queue} 0`, g.command_buffer, g.name, g.start, g.end],
+          [
+            g.queue.includes(" ") ? g.queue : `${g.queue} 0`,
+            g.command_buffer,
+            g.name,
+            g.start,
+            g.end,
+          ],
           [g.linked_tid, g.linked_call_start],
         ]),
       ),

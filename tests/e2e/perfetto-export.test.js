@@ -4,7 +4,16 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { exported, isSpan, recordCube, spansOf } from "./support/exported.js";
-import { bin, events, framewake, imported, query, record, samplesOf, tempDir } from "./support/index.js";
+import {
+  bin,
+  events,
+  framewake,
+  imported,
+  query,
+  record,
+  samplesOf,
+  tempDir,
+} from "./support/index.js";
 import { ERRORS, traceProcessor } from "./support/perfetto.js";
 
 const { skip } = traceProcessor;
@@ -37,8 +46,12 @@ function assertAmong(wanted, found) {
 /** Gives the capture's events, and the answers to further queries. */
 async function assertExported(t, file, ...queries) {
   const { path } = await exported(t, file, "pftrace");
-  const [all, info, frames] = await Promise.all([events(file), query("info", file), countFrames(file)]);
-  const [[errors, [counts], slices, ...answers], backInfo, back] = await Promise.all([
+  const [all, info, frames] = await Promise.all([
+    events(file),
+    query("info", file),
+    countFrames(file),
+  ]);
+  const [[errors, [counts], slices, ...answers], again] = await Promise.all([
     traceProcessor.ask(
       path,
       ERRORS,
@@ -46,9 +59,9 @@ async function assertExported(t, file, ...queries) {
       `select 'zone' as kind, name, ts - ${info.origin_ns} as start_ns, dur as duration_ns from slice`,
       ...queries,
     ),
-    query("info", path),
-    events(path, "--kind", "zone,gpu"),
+    imported(t, path),
   ]);
+  const [backInfo, back] = [again.info, again.events.filter(isSpan)];
   const count = (kind) => all.filter((event) => event.kind === kind && !event.blocked_ns).length;
   const spans = all.filter(isSpan);
   assert.deepEqual(errors, []);
@@ -61,10 +74,18 @@ async function assertExported(t, file, ...queries) {
     samples: count("sample"),
   });
   assertAmong(spansOf(all), spansOf(slices));
-  assertAmong(spansOf(all), spansOf(back, Number(BigInt(backInfo.origin_ns) - BigInt(info.origin_ns))));
-  const kept = ({ frames, gpu_zones, counter_values, switches, wakeups }) => [frames, gpu_zones, counter_values, switches, wakeups];
+  assertAmong(
+    spansOf(all),
+    spansOf(back, Number(BigInt(backInfo.origin_ns) - BigInt(info.origin_ns))),
+  );
+  const kept = ({ gpu_zones, counter_values, switches, wakeups }) => [
+    gpu_zones,
+    counter_values,
+    switches,
+    wakeups,
+  ];
   assert.deepEqual(kept(backInfo.counts), kept(info.counts));
-  assert.equal(countFlows(back), counts.flows);
+  assert.deepEqual([countFlows(back), await countFrames(again.file)], [counts.flows, frames]);
   return { all, answers };
 }
 
@@ -101,13 +122,18 @@ test("a Vulkan game, with flows from its submits to the GPU", { skip }, async (t
 test("spans that overlap, on one track and after a merge", { skip }, async (t) => {
   const [text, merged] = ["trace.ltr", "merged.fwc"].map((name) => join(tempDir(t), name));
   const lines = (prefix) =>
-    ["1 10", "5 20", "6 8", "10 10", "10 30"].map((ms, i) => `${prefix} Vulkan_v${i}() = void ${ms} 0\n`);
-  writeFileSync(text, [
-    "//==API Trace==\n//ThreadID=7\n",
-    ...lines("1 1 0x0"),
-    "//==GPU Trace==\n",
-    ...lines("0 0 0x0 1 1"),
-  ].join(""));
+    ["1 10", "5 20", "6 8", "10 10", "10 30"].map(
+      (ms, i) => `${prefix} Vulkan_v${i}() = void ${ms} 0\n`,
+    );
+  writeFileSync(
+    text,
+    [
+      "//==API Trace==\n//ThreadID=7\n",
+      ...lines("1 1 0x0"),
+      "//==GPU Trace==\n",
+      ...lines("0 0 0x0 1 1"),
+    ].join(""),
+  );
   assert.equal((await framewake(["convert", text, text, "-o", merged])).status, 0);
   const { all } = await assertExported(t, merged);
   assert.equal(all.filter(isSpan).length, 20);
