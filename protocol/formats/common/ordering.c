@@ -105,12 +105,16 @@ static void nest_whole(fw_ordering *self, uint32_t id, track_state *track, const
     int64_t start_ns = span->time_ns - span->duration_ns;
     end_whole_until(self, id, track, start_ns);
     size_t depth = track->whole.count;
-    if (depth == FW_MAX_DEPTH || (depth && track->whole.items[depth - 1].end_ns < span->time_ns)) {
+    /* One whose end was never seen lasts no longer than its parent. */
+    int64_t end_ns = span->time_ns;
+    if (depth && (span->flags & FW_FLAG_UNFINISHED))
+        end_ns = FW_MIN(end_ns, track->whole.items[depth - 1].end_ns);
+    if (depth == FW_MAX_DEPTH || (depth && track->whole.items[depth - 1].end_ns < end_ns)) {
         self->straddlers++;
         fw_sink_event(self->next, id, span);
         return;
     }
-    FW_PUSH(track->whole, (open_span){span->time_ns, 0, (span->flags & FW_FLAG_UNFINISHED) != 0});
+    FW_PUSH(track->whole, (open_span){end_ns, 0, (span->flags & FW_FLAG_UNFINISHED) != 0});
     give_begin(self, id, start_ns, span);
 }
 
