@@ -228,7 +228,7 @@ static void warn_of_what_is_left_out(source *self, const fw_exporter *exporter) 
                  {FW_HOLDS_SWITCHES, FW_TOTAL_SWITCHES, "context switches"},
                  {FW_HOLDS_WAKEUPS, FW_TOTAL_WAKEUPS, "wake-ups"},
                  {FW_HOLDS_SAMPLES, FW_TOTAL_SAMPLES, "stack samples"},
-                 {FW_HOLDS_GAPS, FW_TOTAL_GAPS, "marks of lost events"},
+                 {FW_HOLDS_GAPS, FW_TOTAL_GAPS, "gaps"},
                  {FW_HOLDS_ATTACHMENTS, FW_TOTALS, "attachments"}};
     fw_buffer list = {0};
     for (size_t i = 0; i < FW_COUNT(parts); i++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/pause.h"
 #include "wire/definitions.h"
 
 static void free_stream(fw_stream_index *stream) {
@@ -146,6 +147,7 @@ typedef struct {
 static void note_gap(void *context, const fw_gap *gap) {
     gap_tally *tally = context;
     tally->stream->totals[FW_TOTAL_GAPS]++;
+    tally->stream->totals[FW_TOTAL_PAUSES] += strcmp(gap->reason, FW_PAUSE_REASON) == 0;
     tally->stream->totals[FW_TOTAL_LOST_EVENTS] += gap->count;
     tally->entry.first_ns = FW_MIN(tally->entry.first_ns, gap->begin_ns);
     tally->entry.last_ns = FW_MAX(tally->entry.last_ns, gap->end_ns);

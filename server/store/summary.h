@@ -38,6 +38,7 @@ typedef enum {
     FW_TOTAL_UNKNOWN_EVENTS,
     FW_TOTAL_LOST_EVENTS,
     FW_TOTAL_GAPS,
+    FW_TOTAL_PAUSES, /* Among the gaps. */
     FW_TOTALS
 } fw_total;
 

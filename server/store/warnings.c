@@ -44,7 +44,12 @@ void fw_warn_of_damage(const fw_capture *capture, const fw_output *output) {
 
 void fw_warn_of_loss(const fw_capture *capture, const fw_output *output) {
     const fw_index *index = &capture->index;
-    uint64_t gaps = fw_index_total(index, FW_TOTAL_GAPS);
+    uint64_t pauses = fw_index_total(index, FW_TOTAL_PAUSES);
+    if (pauses)
+        warn(output, fw_format("nothing was recorded in %s %s between Optick's captures: `events "
+                               "--kind gap` says when",
+                               fw_show_count(pauses).text, pauses == 1 ? "pause" : "pauses"));
+    uint64_t gaps = fw_index_total(index, FW_TOTAL_GAPS) - pauses;
     uint64_t lost = fw_index_total(index, FW_TOTAL_LOST_EVENTS);
     if (gaps) /* A damaged file, or an old kernel, does not say how many. */
         warn(output, fw_format("%s %s lost, in %s %s: `events --kind gap` says where and why",

@@ -77,6 +77,9 @@ describe("record --optick", { concurrency: 3 }, () => {
     const info = await query("info", file);
     assert.equal(info.ended, "it reached its number of frames");
     assert.equal(info.host, "standin");
+    const { stderr } = await framewake(["stats", file]);
+    assert.match(stderr, /nothing was recorded in 2 pauses between Optick's captures/);
+    assert.doesNotMatch(stderr, /lost/);
   });
 
   test("--duration ends a capture early, and keeps it", async (t) => {

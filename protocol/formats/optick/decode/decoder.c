@@ -3,6 +3,8 @@
 
 #include "formats/optick/decode/state.h"
 
+#include "model/pause.h"
+
 static const fw_optick_span nothing = {INT64_MAX, INT64_MIN};
 
 fw_optick_decoder *fw_optick_decoder_new(fw_import *import, const fw_optick_options *options) {
@@ -194,8 +196,8 @@ static void give_pauses(fw_optick_decoder *self) {
     for (size_t i = 0; i < self->slices.count; i++) {
         fw_optick_span slice = self->slices.items[i];
         if (self->has_paused && self->paused_ns < slice.start_ns)
-            fw_sink_gap(self->import->sink, &(fw_gap){0, self->paused_ns, slice.start_ns - 1, 0,
-                                                      "Optick was not capturing"});
+            fw_sink_gap(self->import->sink,
+                        &(fw_gap){0, self->paused_ns, slice.start_ns - 1, 0, FW_PAUSE_REASON});
         self->paused_ns = FW_MAX(self->has_paused ? self->paused_ns : INT64_MIN, slice.end_ns);
         self->has_paused = true;
     }
