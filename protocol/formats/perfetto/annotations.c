@@ -13,9 +13,9 @@ typedef struct {
 
 const char *fw_annotation_name(const fw_perfetto_sequence *sequence,
                                const Pf__DebugAnnotation *annotation) {
-    const char *name = annotation->name
-                           ? annotation->name
-                           : fw_sequence_text(sequence, FW_INTERNED_TAG_NAMES, annotation->name_iid);
+    const char *name =
+        annotation->name ? annotation->name
+                         : fw_sequence_text(sequence, FW_INTERNED_TAG_NAMES, annotation->name_iid);
     return name ? name : "(unnamed)";
 }
 
@@ -66,9 +66,9 @@ static void add(const reading *self, const char *key, const Pf__DebugAnnotation 
     add_tag(self, key, value_of(self, from));
     size_t entries = from->n_dict_entries;
     for (size_t i = 0; i < entries + from->n_array_values && has_room(self, depth + 1); i++) {
-        const Pf__DebugAnnotation *inner =
-            fw_perfetto_unpack(self->trace, &pf__debug_annotation__descriptor,
-                               i < entries ? from->dict_entries[i] : from->array_values[i - entries]);
+        const Pf__DebugAnnotation *inner = fw_perfetto_unpack(
+            self->trace, &pf__debug_annotation__descriptor,
+            i < entries ? from->dict_entries[i] : from->array_values[i - entries]);
         if (!inner)
             return;
         char path[MAX_KEY_BYTES];
@@ -81,17 +81,49 @@ static void add(const reading *self, const char *key, const Pf__DebugAnnotation 
     }
 }
 
-void fw_annotations_read(fw_annotations *tags, fw_perfetto *trace,
-                         const fw_perfetto_packet *packet) {
+/* The export interns the names of tags, and spells out those of fields. */
+static bool restore(const reading *self, const Pf__DebugAnnotation *from, bool is_marked) {
+    fw_event *event = &self->tags->restored;
+    const char *name = from->name ? from->name : "";
+    if (strcmp(name, "unfinished") == 0 && from->int_value == 1) {
+        event->flags |= FW_FLAG_UNFINISHED;
+        return true;
+    }
+    if (!is_marked)
+        return false;
+    if (strcmp(name, "incomplete") == 0)
+        event->flags |= FW_FLAG_LOST_MARKS;
+    else if (strcmp(name, "estimated") == 0)
+        event->flags |= FW_FLAG_ESTIMATED;
+    else if (strcmp(name, "submit_lead_ns") == 0)
+        event->submit_lead_ns = fw_time_clamp(from->int_value);
+    else if (strcmp(name, "queue_lead_ns") == 0)
+        event->queue_lead_ns = fw_time_clamp(from->int_value);
+    else if (strcmp(name, "duration_ns") == 0)
+        event->duration_ns = FW_MAX(fw_time_clamp(from->int_value), 0);
+    else if (strcmp(name, "lost") == 0)
+        self->tags->lost = (uint64_t)from->int_value;
+    else if (strcmp(name, "value") == 0)
+        event->value = value_of(self, from);
+    else
+        return false;
+    return true;
+}
+
+void fw_annotations_read(fw_annotations *tags, fw_perfetto *trace, const fw_perfetto_packet *packet,
+                         bool is_marked) {
     const Pf__TrackEvent *event = packet->fields->track_event;
     reading self = {tags, trace, packet->sequence};
     tags->count = 0;
+    tags->lost = 0;
+    tags->restored = (fw_event){0};
     if (event->log_message)
         add_tag(&self, "message",
                 text_value(fw_sequence_text(packet->sequence, FW_INTERNED_LOGS,
                                             event->log_message->body_iid)));
     for (size_t i = 0; i < event->n_debug_annotations && has_room(&self, 1); i++) {
         const Pf__DebugAnnotation *annotation = event->debug_annotations[i];
-        add(&self, fw_annotation_name(packet->sequence, annotation), annotation, 1);
+        if (!restore(&self, annotation, is_marked))
+            add(&self, fw_annotation_name(packet->sequence, annotation), annotation, 1);
     }
 }

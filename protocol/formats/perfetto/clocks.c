@@ -80,12 +80,9 @@ static bool add_offset(fw_clocks *clocks, offset_list *list, uint64_t from_ns, u
 }
 
 static void add_private(fw_private_clocks *own, const Pf__Clock *reading, const Pf__Clock *peer) {
-    fw_private_clock clock = {reading->clock_id,
-                              peer ? peer->clock_id : 0,
-                              reading->is_incremental,
-                              unit_of(reading),
-                              ns_of(reading),
-                              peer ? ns_of(peer) - ns_of(reading) : 0};
+    fw_private_clock clock = {reading->clock_id,       peer ? peer->clock_id : 0,
+                              reading->is_incremental, unit_of(reading),
+                              ns_of(reading),          peer ? ns_of(peer) - ns_of(reading) : 0};
     fw_private_clock *known = private_clock(own, clock.id);
     if (known)
         *known = clock;

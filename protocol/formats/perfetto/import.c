@@ -91,6 +91,14 @@ static fw_perfetto_sequence *enter_sequence(fw_perfetto_state *state,
     return sequence;
 }
 
+static void adopt_thread(fw_perfetto_sequence *sequence, const Pf__ThreadDescriptor *thread) {
+    sequence->has_thread = true;
+    sequence->pid = (uint32_t)thread->pid;
+    sequence->tid = (uint64_t)thread->tid;
+    if (thread->has_reference_timestamp_us)
+        sequence->time_us = (uint64_t)thread->reference_timestamp_us;
+}
+
 static void learn_system(fw_perfetto *trace, const Pf__SystemInfo *system) {
     if (system->has_num_cpus)
         trace->cpus = system->num_cpus;
@@ -165,12 +173,10 @@ static void take_packet(fw_perfetto_state *state, const Pf__TracePacket *fields)
         learn_system(&state->trace, fields->system_info);
     if (fields->clock_snapshot)
         learn_clocks(state, sequence, fields->clock_snapshot);
-    if (fields->thread_descriptor) {
-        sequence->has_thread = true;
-        sequence->pid = (uint32_t)fields->thread_descriptor->pid;
-        sequence->tid = (uint64_t)fields->thread_descriptor->tid;
-        sequence->time_us = (uint64_t)fields->thread_descriptor->reference_timestamp_us;
-    }
+    if (fields->thread_descriptor)
+        adopt_thread(sequence, fields->thread_descriptor);
+    if (fields->track_descriptor && fields->track_descriptor->thread && sequence->has_state)
+        adopt_thread(sequence, fields->track_descriptor->thread);
     fw_perfetto_learn_tasks(&state->tasks, fields);
     fw_perfetto_packet packet = {fields, sequence};
     if (!find_time(state, &packet) && has_event(fields)) {

@@ -38,7 +38,6 @@ void fw_sequence_set_defaults(fw_perfetto_sequence *sequence, const Pf__PacketDe
     *own = (fw_sequence_defaults){defaults->timestamp_clock_id};
     const Pf__TrackEventDefaults *events = defaults->track_event_defaults;
     if (events) {
-        own->has_track = events->has_track_uuid;
         own->track = events->track_uuid;
         set_extras(&own->integers, events->extra_counter_track_uuids,
                    events->n_extra_counter_track_uuids);

@@ -35,7 +35,6 @@ typedef struct {
 
 typedef struct {
     uint32_t clock;
-    bool has_track;
     uint64_t track;
     fw_extra_counters integers, reals;
     int64_t sample_period_ns;

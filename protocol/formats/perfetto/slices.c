@@ -45,8 +45,14 @@ static void give_links(fw_slices *slices, const fw_perfetto_track *track, int64_
                       &(fw_event){FW_EVENT_LINK, time_ns, .link = links[i]});
 }
 
-static void take_nested(fw_slices *slices, const fw_perfetto_track *track, fw_event *event,
+static void take_nested(fw_slices *slices, fw_perfetto_track *track, fw_event *event,
                         const uint64_t *links, size_t count) {
+    if (event->kind == FW_EVENT_BEGIN) {
+        track->unfinished = track->unfinished << 1 | (event->flags & FW_FLAG_UNFINISHED);
+    } else if (event->kind == FW_EVENT_END) {
+        event->kind = track->unfinished & 1 ? FW_EVENT_CUT : FW_EVENT_END;
+        track->unfinished >>= 1;
+    }
     /* An instant cannot have links, but a zone of no length can. */
     bool is_linked_instant = event->kind == FW_EVENT_INSTANT && count;
     if (is_linked_instant)
@@ -71,7 +77,9 @@ static void end_whole(fw_slices *slices, const fw_perfetto_track *track, const f
     } else if (end->kind == FW_EVENT_END) {
         slices->tracks.trace->has_frames = true;
         fw_sink_event(sink_of(slices), track->id,
-                      &(fw_event){FW_EVENT_FRAME, span.time_ns, .duration_ns = span.duration_ns});
+                      &(fw_event){FW_EVENT_FRAME, span.time_ns,
+                                  .flags = span.flags & FW_FLAG_LOST_MARKS,
+                                  .duration_ns = span.duration_ns});
     }
 }
 
@@ -96,9 +104,9 @@ static void take_counter(fw_slices *slices, fw_perfetto_track *track, fw_event *
         if (is_int && !__builtin_mul_overflow(value->integer, track->multiplier, &product))
             value->integer = product;
         else
-            *value = (fw_value){FW_VALUE_FLOAT,
-                                .real = (is_int ? (double)value->integer : value->real) *
-                                        (double)track->multiplier};
+            *value =
+                (fw_value){FW_VALUE_FLOAT, .real = (is_int ? (double)value->integer : value->real) *
+                                                   (double)track->multiplier};
     }
     fw_perfetto_place_counter(&slices->tracks, track, event->time_ns);
     fw_sink_event(sink_of(slices), track->counter_id, event);

@@ -93,7 +93,8 @@ fw_thread *fw_perfetto_thread(fw_perfetto *trace, uint64_t pid, uint64_t tid, in
     fw_thread *thread = fw_thread_find(table, tid, time_ns);
     if (!thread) {
         uint64_t listed = fw_perfetto_pid_of(trace, tid);
-        const char *name = !pid || !listed || pid == listed ? fw_perfetto_thread_name(trace, tid) : 0;
+        const char *name =
+            !pid || !listed || pid == listed ? fw_perfetto_thread_name(trace, tid) : 0;
         thread = fw_thread_at(table, fw_perfetto_process(trace, pid ? pid : listed, time_ns), tid,
                               time_ns, name);
     }
@@ -118,7 +119,8 @@ void fw_perfetto_name_tasks(fw_perfetto *trace) {
     fw_thread_table *table = &trace->import->threads;
     FW_MAP_EACH(slot, &tasks_of(trace)->process_names) {
         if (fw_process_find(table, slot->key))
-            fw_process_set(table, &(fw_process_def){0, slot->key, slot->pointer, .bystander = true});
+            fw_process_set(table,
+                           &(fw_process_def){0, slot->key, slot->pointer, .bystander = true});
     }
     FW_MAP_EACH(slot, &tasks_of(trace)->thread_names) {
         fw_thread *thread = fw_thread_find(table, slot->key, trace->import->end_ns);

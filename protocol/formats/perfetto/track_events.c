@@ -87,15 +87,14 @@ static fw_perfetto_track *track_of(track_events *self) {
     fw_perfetto_tracks *tracks = &self->slices.tracks;
     const fw_perfetto_sequence *sequence = self->packet->sequence;
     const Pf__LegacyEvent *legacy = self->legacy;
-    fw_perfetto_track *track;
-    if (self->fields->has_track_uuid || sequence->defaults.has_track)
-        track = fw_perfetto_track_at(tracks, self->fields->has_track_uuid
-                                                 ? self->fields->track_uuid
-                                                 : sequence->defaults.track);
-    else if (sequence->has_thread)
-        track = fw_perfetto_track_of_thread(tracks, sequence->pid, sequence->tid);
-    else
-        track = fw_perfetto_track_at(tracks, 0);
+    const Pf__TrackEvent *fields = self->fields;
+    uint64_t uuid = fields->has_track_uuid ? fields->track_uuid : sequence->defaults.track;
+    /* Track 0 is the global one, but a legacy event names it to mean its sequence's thread. */
+    bool is_of_thread =
+        !uuid && sequence->has_thread && (!fields->has_track_uuid || !fields->has_type);
+    fw_perfetto_track *track =
+        is_of_thread ? fw_perfetto_track_of_thread(tracks, sequence->pid, sequence->tid)
+                     : fw_perfetto_track_at(tracks, uuid);
     if (!track || !(legacy->has_pid_override || legacy->has_tid_override))
         return track;
     uint64_t pid = legacy->has_pid_override ? (uint32_t)legacy->pid_override
@@ -105,12 +104,18 @@ static fw_perfetto_track *track_of(track_events *self) {
                : fw_perfetto_track_of_process(tracks, pid);
 }
 
-static fw_event event_of(track_events *self, fw_event_kind kind) {
-    fw_annotations_read(&self->tags, self->trace, self->packet);
-    fw_board *board = &self->trace->import->board;
-    return (fw_event){kind, self->packet->time_ns,
-                      kind == FW_EVENT_END ? 0 : fw_board_describe(board, &self->description),
-                      .tags = self->tags.items, .tag_count = self->tags.count};
+static fw_event event_of(track_events *self, const fw_perfetto_track *track, fw_event_kind kind) {
+    bool is_gap = fw_perfetto_is_of_gaps(track);
+    fw_annotations_read(&self->tags, self->trace, self->packet,
+                        is_gap || fw_perfetto_is_marked(track));
+    fw_event event = self->tags.restored;
+    event.kind = kind;
+    event.time_ns = self->packet->time_ns;
+    event.tags = self->tags.items;
+    event.tag_count = self->tags.count;
+    if (kind != FW_EVENT_END && !is_gap)
+        event.description = fw_board_describe(&self->trace->import->board, &self->description);
+    return event;
 }
 
 static void add_slice(track_events *self, fw_perfetto_track *track, fw_event_kind kind) {
@@ -122,8 +127,13 @@ static void add_slice(track_events *self, fw_perfetto_track *track, fw_event_kin
         fw_perfetto_describe_track(
             &self->slices.tracks,
             &(Pf__TrackDescriptor){.uuid = track->uuid, .name = (char *)self->description.name});
-    fw_event event = event_of(self, kind);
-    fw_slices_defer(&self->slices, track, &event, &self->flows);
+    fw_event event = event_of(self, track, kind);
+    if (fw_perfetto_is_of_gaps(track))
+        fw_sink_gap(self->trace->import->sink,
+                    &(fw_gap){0, event.time_ns, fw_time_add(event.time_ns, event.duration_ns),
+                              self->tags.lost, self->description.name});
+    else
+        fw_slices_defer(&self->slices, track, &event, &self->flows);
 }
 
 static fw_value integer(int64_t value) {
@@ -150,7 +160,8 @@ static void add_counter(track_events *self, const fw_perfetto_track *track, fw_v
 static void add_extra_counters(track_events *self, bool is_real) {
     const Pf__TrackEvent *fields = self->fields;
     const fw_sequence_defaults *defaults = &self->packet->sequence->defaults;
-    size_t values = is_real ? fields->n_extra_double_counter_values : fields->n_extra_counter_values;
+    size_t values =
+        is_real ? fields->n_extra_double_counter_values : fields->n_extra_counter_values;
     size_t count =
         is_real ? fields->n_extra_double_counter_track_uuids : fields->n_extra_counter_track_uuids;
     const uint64_t *uuids =
@@ -163,6 +174,17 @@ static void add_extra_counters(track_events *self, bool is_real) {
         add_counter(self, fw_perfetto_track_at(&self->slices.tracks, uuids[i]),
                     is_real ? real(fields->extra_double_counter_values[i])
                             : integer(fields->extra_counter_values[i]));
+}
+
+static void add_thread_counters(track_events *self, const fw_perfetto_track *track) {
+    fw_perfetto_tracks *tracks = &self->slices.tracks;
+    const Pf__TrackEvent *fields = self->fields;
+    if (fields->has_thread_time_absolute_us)
+        add_counter(self, fw_perfetto_track_of_name(tracks, track, "thread_time"),
+                    integer((int64_t)((uint64_t)fields->thread_time_absolute_us * 1000)));
+    if (fields->has_thread_instruction_count_absolute)
+        add_counter(self, fw_perfetto_track_of_name(tracks, track, "thread_instruction_count"),
+                    integer(fields->thread_instruction_count_absolute));
 }
 
 static fw_perfetto_track *process_track(track_events *self, const fw_perfetto_track *track) {
@@ -179,10 +201,10 @@ static uint64_t legacy_key(const track_events *self, const fw_perfetto_track *tr
     return is_named ? fw_hash_text(key, self->description.name) : key;
 }
 
-static void add_legacy_async(track_events *self, const fw_perfetto_track *track,
-                             fw_event_kind kind, bool is_named) {
+static void add_legacy_async(track_events *self, const fw_perfetto_track *track, fw_event_kind kind,
+                             bool is_named) {
     fw_import *import = self->trace->import;
-    fw_event event = event_of(self, kind);
+    fw_event event = event_of(self, track, kind);
     uint64_t pid = fw_perfetto_owner(&self->slices.tracks, track)->pid;
     uint32_t id = 0;
     if (kind != FW_EVENT_END)
@@ -202,7 +224,7 @@ static void add_legacy_span(track_events *self, fw_perfetto_track *track) {
     fw_sink *sink = self->trace->import->sink;
     int64_t start_ns = self->packet->time_ns, duration_us = self->legacy->duration_us;
     fw_perfetto_place_slices(&self->slices.tracks, track, start_ns);
-    fw_event span = event_of(self, FW_EVENT_SPAN);
+    fw_event span = event_of(self, track, FW_EVENT_SPAN);
     span.time_ns =
         fw_time_add(start_ns, FW_MIN(FW_MAX(duration_us, 0), FW_MAX_TIME_NS / 1000) * 1000);
     span.duration_ns = span.time_ns - start_ns;
@@ -308,6 +330,7 @@ static void read_event(void *context, const fw_perfetto_packet *packet) {
         return;
     add_extra_counters(self, false);
     add_extra_counters(self, true);
+    add_thread_counters(self, track);
     read_description(self);
     read_flows(self);
     if (fields->type == TYPE_COUNTER)

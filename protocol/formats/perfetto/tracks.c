@@ -193,6 +193,18 @@ void fw_perfetto_place_slices(fw_perfetto_tracks *tracks, fw_perfetto_track *tra
                                             : fw_board_named_track(&import->board, &def);
 }
 
+bool fw_perfetto_is_marked(const fw_perfetto_track *track) {
+    fw_track_def def = {0, FW_TRACK_CUSTOM, track->name};
+    if (track->name && !track->is_thread)
+        recognize(&def);
+    return def.kind != FW_TRACK_CUSTOM;
+}
+
+bool fw_perfetto_is_of_gaps(const fw_perfetto_track *track) {
+    return track->name && !track->is_thread && !track->parent &&
+           strcmp(track->name, "Lost events") == 0;
+}
+
 void fw_perfetto_place_counter(fw_perfetto_tracks *tracks, fw_perfetto_track *track,
                                int64_t time_ns) {
     if (track->counter_id)

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t id, counter_id, thread;
     fw_track_kind kind;
     uint64_t waiting_link; /* A flow that ends in the next slice. */
+    uint64_t unfinished;   /* A bit for each open slice, the innermost lowest. */
 } fw_perfetto_track;
 
 typedef struct {
@@ -36,8 +37,12 @@ fw_perfetto_track *fw_perfetto_track_of_name(fw_perfetto_tracks *tracks,
 /* The thread's or process's track that it is, or is under. Without one, a track of neither. */
 const fw_perfetto_track *fw_perfetto_owner(const fw_perfetto_tracks *tracks,
                                            const fw_perfetto_track *track);
+/* Whether it is named as the export names frame sets, GPU queues and displays; or its gaps. */
+bool fw_perfetto_is_marked(const fw_perfetto_track *track);
+bool fw_perfetto_is_of_gaps(const fw_perfetto_track *track);
 /* Sets `id`, `kind` and `thread`, for slices at this time. */
-void fw_perfetto_place_slices(fw_perfetto_tracks *tracks, fw_perfetto_track *track, int64_t time_ns);
+void fw_perfetto_place_slices(fw_perfetto_tracks *tracks, fw_perfetto_track *track,
+                              int64_t time_ns);
 /* Sets `counter_id`. */
 void fw_perfetto_place_counter(fw_perfetto_tracks *tracks, fw_perfetto_track *track,
                                int64_t time_ns);
