@@ -186,6 +186,13 @@ test("samples get their stacks, and ftrace's text its threads", async (t) => {
   assert.equal(ofKind(all, "switch").length, 2);
 });
 
+test("a stack frame's id may be written as a real", async (t) => {
+  const text = `{"traceEvents": [{"ph": "P", "ts": 1.0, "pid": 1.0, "tid": 2.0, "sf": 2.0}],
+    "stackFrames": {"1": {"name": "main"}, "2": {"name": "draw", "parent": 1.0}}}`;
+  const [sample] = ofKind(await events(saved(t, text)), "sample");
+  assert.deepEqual(sample.stack, ["draw", "main"]);
+});
+
 /** A game's markers, and GPU jobs that overlap, as ftrace has them. */
 const MARKERS = [
   ...["B|50|Frame", "C|50|Bodies|7", "S|50|Load|1", "S|50|Load|2", "I|50|Hello", "F|50|Load|1"],
@@ -233,6 +240,17 @@ test("an export is read back with every event, frame and link", async (t) => {
     assert.deepEqual(await query("frames", json), await query("frames", source));
   }
   assert.equal(ofKind(await events(saved(t, MARKERS)), "gpu").length, 2);
+});
+
+test("an export has no rows for programs that only scheduling mentions", async (t) => {
+  const away =
+    "game-50 [000] .... 7.200000: sched_switch: prev_comm=game prev_pid=50 prev_prio=120 " +
+    "prev_state=S ==> next_comm=bystander next_pid=60 next_prio=120\n";
+  const source = saved(t, MARKERS + away);
+  assert.match(JSON.stringify(await query("threads", source)), /bystander/);
+  const threads = JSON.stringify(await query("threads", await exported(t, source)));
+  assert.match(threads, /"game"/);
+  assert.doesNotMatch(threads, /bystander/);
 });
 
 test("Perfetto reads an export with the same counts", { skip: traceProcessor.skip }, async (t) => {

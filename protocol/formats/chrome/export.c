@@ -23,6 +23,7 @@ typedef struct {
     fw_json *json;
     uint64_t *pids, *tids; /* By process and thread. */
     track_state *tracks;
+    bool *is_process_named, *is_thread_named;
     fw_map links, older_links;
     uint64_t last_made_up, events, lost_values;
 } writer;
@@ -87,23 +88,35 @@ static uint64_t claim(writer *self, fw_map *taken, uint64_t owner, uint64_t id) 
     return id;
 }
 
-static void put_names(writer *self) {
+static void choose_ids(writer *self) {
     const fw_export *export = self->export;
     fw_map taken = {0};
-    for (size_t i = 1; i < export->processes.count; i++) {
-        const fw_process_def *process = &export->processes.items[i];
-        self->pids[i] = claim(self, &taken, UINT32_MAX, process->pid);
-        begin_event(self, "M", self->pids[i], self->pids[i]);
-        end_naming(self, "process_name", process->name);
-    }
-    for (size_t i = 1; i < export->threads.count && fw_export_flush(self->export); i++) {
+    for (size_t i = 1; i < export->processes.count; i++)
+        self->pids[i] = claim(self, &taken, UINT32_MAX, export->processes.items[i].pid);
+    for (size_t i = 1; i < export->threads.count; i++) {
         const fw_thread_def *thread = &export->threads.items[i];
-        uint64_t pid = self->pids[thread->process];
-        self->tids[i] = claim(self, &taken, pid, thread->tid);
-        begin_event(self, "M", pid, self->tids[i]);
-        end_naming(self, "thread_name", thread->name);
+        self->tids[i] = claim(self, &taken, self->pids[thread->process], thread->tid);
     }
     fw_map_free(&taken);
+}
+
+/* Names are written on first use: programs that only scheduling mentions would be empty rows. */
+static void name_process(writer *self, uint32_t id) {
+    if (!id || self->is_process_named[id])
+        return;
+    self->is_process_named[id] = true;
+    begin_event(self, "M", self->pids[id], self->pids[id]);
+    end_naming(self, "process_name", self->export->processes.items[id].name);
+}
+
+static void name_thread(writer *self, uint32_t id) {
+    if (!id || self->is_thread_named[id])
+        return;
+    self->is_thread_named[id] = true;
+    const fw_thread_def *thread = &self->export->threads.items[id];
+    name_process(self, thread->process);
+    begin_event(self, "M", self->pids[thread->process], self->tids[id]);
+    end_naming(self, "thread_name", thread->name);
 }
 
 static uint64_t add_lane(writer *self, const fw_track_def *track, size_t lane) {
@@ -240,6 +253,9 @@ static void put_events(writer *self) {
     fw_export_rewind(export, fw_chrome_exporter.holds);
     for (fw_export_event each; fw_export_next(export, &each) && fw_export_flush(export);) {
         const fw_track_def *track = &export->tracks.items[each.track];
+        name_process(self, track->process);
+        name_thread(self, track->thread);
+        name_thread(self, each.event.thread);
         if (each.what == FW_HOLDS_COUNTERS)
             put_counter(self, track, &each.event);
         else if (each.what == FW_HOLDS_INSTANTS)
@@ -256,10 +272,12 @@ static bool write_trace(fw_export *export, fw_error *err) {
                    fw_alloc((export->processes.count + 1) * sizeof *self.pids),
                    fw_alloc((export->threads.count + 1) * sizeof *self.tids),
                    fw_alloc(export->tracks.count * sizeof *self.tracks),
+                   fw_alloc((export->processes.count + 1) * sizeof(bool)),
+                   fw_alloc((export->threads.count + 1) * sizeof(bool)),
                    .last_made_up = FIRST_MADE_UP_ID};
     /* Each event is written as a value of its own, which gives it a line. */
     fw_put_text(&export->out, "{\"fw_version\":1,\"traceEvents\":[\n");
-    put_names(&self);
+    choose_ids(&self);
     put_events(&self);
     fw_put_text(&export->out, "],\"metadata\":");
     fw_json_object(self.json, NULL);
@@ -276,6 +294,8 @@ static bool write_trace(fw_export *export, fw_error *err) {
     fw_map_free(&self.links);
     fw_map_free(&self.older_links);
     free(self.tracks);
+    free(self.is_thread_named);
+    free(self.is_process_named);
     free(self.tids);
     free(self.pids);
     fw_json_free(self.json);

@@ -52,6 +52,11 @@ void fw_chrome_record_free(fw_chrome_record *record) {
 
 static void set_field(fw_chrome_record *record, fw_chrome_field field, fw_json_token token,
                       const char *text, size_t size) {
+    /* A stack frame is found by its key's text, and a writer that has only reals spells 7 as 7.0.
+     */
+    if ((field == FW_CHROME_SF || field == FW_CHROME_PARENT) && token != FW_JSON_TEXT && size > 2 &&
+        memcmp(text + size - 2, ".0", 2) == 0)
+        size -= 2;
     if (field != FW_CHROME_FIELDS && token != FW_JSON_NULL && !record->fields[field])
         record->fields[field] = keep(record, text, size);
 }
