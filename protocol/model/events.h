@@ -44,8 +44,14 @@ typedef enum {
     FW_EVENT_SWITCH = 7,
     FW_EVENT_WAKEUP = 8,
     FW_EVENT_SAMPLE = 9,
-    FW_EVENT_LINK = 10,    /* The innermost open span asked for the SPAN that has this `link`. */
-    FW_EVENT_FIBER = 11,   /* The fiber now runs on `thread`; 0 when it is suspended. */
+    FW_EVENT_LINK = 10,  /* The innermost open span asked for the SPAN that has this `link`. */
+    FW_EVENT_FIBER = 11, /* The fiber now runs on `thread`; 0 when it is suspended. */
+    /* Ends at `time_ns`: `thread` waited for the lock `description`, which `other_thread` held for
+     * most of that time (0 if not known). On the track of the zones that it lies in. */
+    FW_EVENT_LOCK_WAIT = 12,
+    /* `link` calls in the innermost open span took `value.integer` bytes from the pool
+     * `description`, or with FW_FLAG_FREED gave them back, and then the value is not above 0. */
+    FW_EVENT_ALLOCATION = 13,
     FW_EVENT_UNKNOWN = 31, /* Of a later release; only readers see it. */
     FW_EVENT_BEGIN = 32,
 } fw_event_kind;
@@ -67,6 +73,7 @@ enum {
     FW_FLAG_BLOCKED = 16, /* SAMPLE: taken as the thread left its CPU to wait, not by the clock. */
     FW_FLAG_UNSURE = 32,  /* WAKEUP: the waker may only have been interrupted. */
     FW_FLAG_ESTIMATED = 64, /* SPAN: its clock was matched to the host's by an estimate. */
+    FW_FLAG_FREED = 128,    /* ALLOCATION: frees, even if their size is not known. */
 };
 
 typedef struct {
@@ -78,7 +85,7 @@ typedef struct {
     uint32_t thread;
     uint32_t other_thread; /* SWITCH: who came. WAKEUP: the waker. 0 is idle, or not known. */
     fw_thread_state state; /* SWITCH */
-    /* SPAN, FRAME: its length. SWITCH: how long `thread` had run; 0 if not known.
+    /* SPAN, FRAME, LOCK_WAIT: its length. SWITCH: how long `thread` had run; 0 if not known.
      * SAMPLE: the sampling period, or if it is BLOCKED, the time until the thread ran again. */
     int64_t duration_ns;
     int64_t submit_lead_ns, queue_lead_ns; /* SPAN on a GPU: how long before its start. */
@@ -91,6 +98,12 @@ typedef struct {
     const uint32_t *stack; /* SAMPLE: symbols, innermost first. */
     size_t stack_depth;
 } fw_event;
+
+static inline int64_t fw_event_start(const fw_event *event) {
+    bool has_length = event->kind == FW_EVENT_SPAN || event->kind == FW_EVENT_FRAME ||
+                      event->kind == FW_EVENT_LOCK_WAIT;
+    return event->time_ns - (has_length ? event->duration_ns : 0);
+}
 
 /* Events were lost here, this many, for this reason. A zone is one event. */
 typedef struct {

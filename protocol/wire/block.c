@@ -41,7 +41,7 @@ void fw_block_cursor_start(fw_block_cursor *cursor, const fw_block *block) {
 
 bool fw_block_payload_event(fw_block_cursor *cursor, size_t index, fw_event *event) {
     uint32_t token = cursor->block->tokens[index];
-    *event = (fw_event){.kind = token <= FW_EVENT_FIBER ? token : FW_EVENT_UNKNOWN,
+    *event = (fw_event){.kind = token <= FW_EVENT_ALLOCATION ? token : FW_EVENT_UNKNOWN,
                         .time_ns = cursor->block->times[index]};
     return fw_read_payload(cursor, event);
 }
@@ -132,7 +132,8 @@ bool fw_block_trim_end(const fw_block *from, int64_t time_ns, fw_block *to) {
         int64_t over_ns = event.time_ns - time_ns;
         bool is_nested = event.kind == FW_EVENT_BEGIN || event.kind <= FW_EVENT_CUT;
         bool is_end = event.kind <= FW_EVENT_CUT || event.kind == FW_EVENT_FRAME;
-        if (event.kind == FW_EVENT_SPAN && over_ns >= 0 && event.duration_ns > over_ns) {
+        bool is_whole = event.kind == FW_EVENT_SPAN || event.kind == FW_EVENT_LOCK_WAIT;
+        if (is_whole && over_ns >= 0 && event.duration_ns > over_ns) {
             event.time_ns = time_ns;
             event.duration_ns -= over_ns;
             event.children_ns = FW_MIN(event.children_ns, event.duration_ns);

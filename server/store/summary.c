@@ -110,9 +110,7 @@ static fw_total total_of(fw_event_kind kind, bool on_gpu) {
 }
 
 static void note_facts(const fw_event *event, bool on_gpu, fw_block_facts *facts) {
-    bool has_length = event->kind == FW_EVENT_SPAN || event->kind == FW_EVENT_FRAME;
-    int64_t start_ns = event->time_ns - (has_length ? event->duration_ns : 0);
-    facts->first_ns = FW_MIN(facts->first_ns, start_ns);
+    facts->first_ns = FW_MIN(facts->first_ns, fw_event_start(event));
     facts->last_ns = FW_MAX(facts->last_ns, event->time_ns);
     facts->kinds |= 1U << event->kind;
     fw_total total = total_of(event->kind, on_gpu);

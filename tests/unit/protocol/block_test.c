@@ -117,7 +117,7 @@ FW_TEST(long_text_tags_and_stacks_are_cut_to_the_limits) {
 
 FW_TEST(kinds_and_fields_of_a_later_release_are_skipped) {
     FILL({FW_EVENT_INSTANT, 1}, {FW_EVENT_INSTANT, 2}, {FW_EVENT_INSTANT, 3});
-    block.tokens[0] = FW_EVENT_FIBER + 1;
+    block.tokens[0] = FW_EVENT_ALLOCATION + 1;
     block.payloads.size = 0;
     fw_put_counted(&block.payloads, "\xff\xff\xff", 3);
     fw_put_counted(&block.payloads, "\x81\x40\x09new", 6);    /* A description, and field 13. */
