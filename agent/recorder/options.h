@@ -14,6 +14,19 @@ typedef struct {
     unsigned (*interrupts)(void); /* Optional. Above 0, it ends the wait for the first answer. */
 } fw_optick_target;
 
+/* A flight recorder: only the last stretch is kept, in memory, and saved when there is cause. */
+typedef struct {
+    int64_t keep_ns;       /* The stretch. 0 for an ordinary recording. */
+    int64_t hitch_ns;      /* A longer frame triggers a save. 0 for never. */
+    int64_t after_ns;      /* How long a save goes on after its trigger. */
+    uint64_t memory_bytes; /* Past it, the stretch is shorter. */
+    uint64_t disk_bytes;   /* For all saves; whoever stores them keeps to it. */
+} fw_ring_options;
+
+#define FW_RING_AFTER_NS INT64_C(2000000000)
+#define FW_RING_MEMORY_BYTES (UINT64_C(256) << 20)
+#define FW_RING_DISK_BYTES (UINT64_C(2) << 30)
+
 typedef struct {
     /* One of these four; or none, with `system`. */
     uint32_t pid;
@@ -30,4 +43,5 @@ typedef struct {
     bool kill;             /* End a command, and what it started, with the recording. */
     uint64_t buffer_bytes; /* For a command's SDK. */
     fw_gpu_detail gpu;     /* Loads the Vulkan layer into a command; expects it in another game. */
+    fw_ring_options ring;
 } fw_record_options;

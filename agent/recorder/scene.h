@@ -43,6 +43,8 @@ fw_frame_set *fw_scene_frame_set(fw_scene *scene, const fw_target *target, const
                                  uint32_t priority);
 /* Ends a frame and begins the next. If `losses` has changed, marks went missing in between. */
 void fw_scene_mark(fw_scene *scene, fw_frame_set *set, int64_t time_ns, uint64_t losses);
+/* Has a ring saved, with the time before and after. Does nothing in an ordinary recording. */
+void fw_scene_trigger(fw_scene *scene, const char *reason, int64_t time_ns);
 /* Of the default set. */
 uint64_t fw_scene_frames(const fw_scene *scene);
 

@@ -63,6 +63,18 @@ static bool read_gpu(const fw_arguments *args, fw_record_options *options, fw_er
     return true;
 }
 
+static bool read_ring(const fw_arguments *args, fw_ring_options *ring, fw_error *err) {
+    static const char *const only_with[] = {"on-hitch", "after", "ring-memory", "ring-disk"};
+    for (size_t i = 0; i < FW_COUNT(only_with); i++)
+        if (!fw_argument(args, "ring") && fw_argument(args, only_with[i]))
+            return fw_fail(err, "--%s is for a flight recorder: add --ring 30s", only_with[i]);
+    return fw_argument_time(args, "ring", &ring->keep_ns, err) &&
+           fw_argument_time(args, "on-hitch", &ring->hitch_ns, err) &&
+           fw_argument_time(args, "after", &ring->after_ns, err) &&
+           fw_argument_size(args, "ring-memory", &ring->memory_bytes, err) &&
+           fw_argument_size(args, "ring-disk", &ring->disk_bytes, err);
+}
+
 /* A running game's layer was set up when it started, and an agent's game is out of our sight. */
 static void explain_gpu(const fw_record_plan *plan) {
     if (plan->options.gpu == FW_GPU_DRAWS && !plan->options.command)
@@ -113,7 +125,7 @@ static bool read_plan(const fw_arguments *args, fw_record_plan *plan, fw_error *
            fw_argument_time(args, "duration", &options->duration_ns, err) &&
            fw_argument_count(args, "frames", UINT32_MAX, &options->frames, err) &&
            fw_argument_size(args, "buffer", &options->buffer_bytes, err) &&
-           check_combination(args, plan, err);
+           read_ring(args, &options->ring, err) && check_combination(args, plan, err);
 }
 
 /* An agent's token can upload but not read, which is better learnt before the recording. */
@@ -197,6 +209,11 @@ const fw_command fw_record_command = {
             {"gpu", "[=draws]", GPU_HELP},
             {"duration", "T", "Stop after this long, such as 90s, 250ms or 2m"},
             {"frames", "N", "Stop after this many frames"},
+            {"ring", "T", "Keep only the last T, such as 30s, and save it when there is cause"},
+            {"on-hitch", "T", "Save the ring when a frame takes longer, such as 50ms"},
+            {"after", "T", "How long a save goes on after its trigger (default: 2s)"},
+            {"ring-memory", "SIZE", "The most memory for the ring (default: 256M)"},
+            {"ring-disk", "SIZE", "The most disk for its saves; the oldest go (default: 2G)"},
             {"kill", NULL, "End a launched game when the recording stops"},
             {"lossless", NULL, "Make the game wait when its buffer is full, and lose nothing"},
             {"buffer", "SIZE", "A launched game's buffer (default: 32M)"},
