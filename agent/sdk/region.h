@@ -189,4 +189,10 @@ typedef enum {
     FW_OP_GPU_SPAN,    /* begin, end, pre-start, depth, link, name and category and tags as text */
     FW_OP_GPU_LOST,    /* queue, count, reason */
     FW_OP_GPU_PRESENT, /* the header's lost_marks */
+
+    FW_OP_LOCK_WAIT,     /* name, id */
+    FW_OP_LOCK_ACQUIRED, /* id */
+    FW_OP_LOCK_RELEASED, /* id */
+    FW_OP_ALLOC,         /* pool, size */
+    FW_OP_FREE,          /* pool, size */
 } fw_op;

@@ -166,7 +166,7 @@ int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
     /* Read as any record's payload, this has a site or an id first, and short text anywhere. */
     static const uint64_t payload[] = {SITE, 2, 2, FW_RING_TANGLED | FW_RING_IN_FIBER, 2};
     fw_buffer seed = {0};
-    for (uint32_t op = FW_OP_TIME; op <= FW_OP_GPU_PRESENT; op++, seed.size = 0) {
+    for (uint32_t op = FW_OP_TIME; op <= FW_OP_FREE; op++, seed.size = 0) {
         for (uint8_t ring = 0; ring < 2; ring++) {
             put_record(&seed, ring, 1, FW_TOKEN_OP | FW_OP_THREAD,
                        (uint64_t[]){1, 100U + ring, 1, 1, 'T'}, 5);

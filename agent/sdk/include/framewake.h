@@ -96,6 +96,32 @@
 /* Stores a file of up to 16 MiB, such as a screenshot, in the capture being recorded. */
 #define FW_ATTACH(name, data, size) FW_IF_ACTIVE_(fw_attach_(name, data, size))
 
+/* LOCKS. An id is any integer or pointer, such as the lock's address.
+ *
+ *     FW_LOCK_WAIT("Assets", &mutex);
+ *     pthread_mutex_lock(&mutex);
+ *     FW_LOCK_ACQUIRED(&mutex);
+ *     ...
+ *     FW_LOCK_RELEASED(&mutex);
+ *     pthread_mutex_unlock(&mutex);
+ *
+ * A wait is kept if another thread held the lock meanwhile. Locks may be recursive or shared. A
+ * try-lock needs no FW_LOCK_WAIT, and FW_LOCK_RELEASED also ends a wait that was given up. */
+#define FW_LOCK_WAIT(name /* "in quotes" */, id)                                                   \
+    FW_KEYED_(name, fw_lock_wait_(&fw_site_, FW_AS_(uint64_t, id), fw_gate_now_))
+#define FW_LOCK_ACQUIRED(id) FW_IF_ACTIVE_(fw_lock_acquired_(FW_AS_(uint64_t, id), fw_gate_now_))
+#define FW_LOCK_RELEASED(id) FW_IF_ACTIVE_(fw_lock_released_(FW_AS_(uint64_t, id), fw_gate_now_))
+
+/* ALLOCATIONS, as bytes and counts for each frame and zone. The pool is "in quotes". They may be
+ * used inside malloc() itself. Give FW_FREE a size of 0 if it is not known; with a null pointer as
+ * well, it counts nothing. */
+#define FW_ALLOC(pool, ptr, size)                                                                  \
+    FW_KEYED_(pool, ((void)sizeof(FW_AS_(uintptr_t, (ptr)) + 0),                                   \
+                     fw_allocated_(&fw_site_, FW_AS_(uint64_t, size), fw_gate_now_)))
+#define FW_FREE(pool, ptr, size)                                                                   \
+    FW_KEYED_(pool,                                                                                \
+              fw_freed_(&fw_site_, FW_AS_(uintptr_t, ptr), FW_AS_(uint64_t, size), fw_gate_now_))
+
 /* WORK THAT MOVES BETWEEN THREADS. An id is any integer or pointer. */
 
 /* Zones between these two belong to the fiber, and may end after it has moved to another thread.
@@ -179,6 +205,11 @@ FW_API_ void fw_counter_(fw_call_site_ *name, double value);
 FW_API_ void fw_message_(const char *text);
 FW_API_ void fw_meta_(const char *key, const char *text);
 FW_API_ void fw_attach_(const char *name, const void *data, size_t size);
+FW_API_ void fw_lock_wait_(fw_call_site_ *name, uint64_t id, uint32_t gate);
+FW_API_ void fw_lock_acquired_(uint64_t id, uint32_t gate);
+FW_API_ void fw_lock_released_(uint64_t id, uint32_t gate);
+FW_API_ void fw_allocated_(fw_call_site_ *pool, uint64_t size, uint32_t gate);
+FW_API_ void fw_freed_(fw_call_site_ *pool, uintptr_t address, uint64_t size, uint32_t gate);
 FW_API_ void fw_fiber_enter_(uint64_t id, const char *name);
 FW_API_ void fw_fiber_leave_(void);
 FW_API_ void fw_async_begin_(fw_call_site_ *site, uint64_t id);

@@ -81,6 +81,11 @@ void fw_game_part(fw_game *game, fw_game_thread *thread, int64_t time_ns, bool e
     exited = thread->exited |= exited;
     if (--thread->rings)
         return;
+    fw_allocations_flush(&thread->allocations, game->scene->sink);
+    if (exited)
+        fw_locks_forget_thread(&game->locks, thread->thread->id);
+    else
+        fw_locks_cut_waits(&game->locks, thread->thread->id, time_ns, game->scene->sink);
     if (exited && thread->own.depth && !game->missed_begins)
         warn_about(game, thread, "exited with a zone still open: is an FW_END missing?");
     if (!exited)
@@ -201,6 +206,10 @@ void fw_game_end_async(fw_game *game, const fw_game_thread *thread, uint64_t id,
 }
 
 void fw_game_tidy(fw_game *game, int64_t time_ns) {
+    FW_MAP_EACH(slot, &game->threads) {
+        fw_game_thread *thread = slot->pointer;
+        fw_allocations_flush(&thread->allocations, game->scene->sink);
+    }
     if (game->async_refused)
         fw_sink_gap(game->scene->sink, &(fw_gap){0, time_ns, time_ns, game->async_refused,
                                                  "too many async spans were open at once"});
@@ -228,6 +237,7 @@ void fw_game_close(fw_game *game, int64_t time_ns) {
     }
     fw_map_free(&game->fibers);
     fw_map_free_all(&game->async_spans);
+    fw_locks_free(&game->locks);
     fw_map_free(&game->threads);
     fw_map_free(&game->outer_tids);
     fw_map_free(&game->dynamic_names);

@@ -2,6 +2,8 @@
  * thread and fiber, and which async spans. Calls for one thread come in time order. */
 #pragma once
 #include "recorder/scene.h"
+#include "sources/rings/allocations.h"
+#include "sources/rings/locks.h"
 
 /* A thread's or a fiber's stack of zones. */
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
     unsigned rings; /* How many it writes to. */
     bool exited;
     unsigned stray_ends;
+    fw_allocation_run allocations;
 } fw_game_thread;
 
 typedef struct {
@@ -30,13 +33,15 @@ typedef struct {
     fw_map dynamic_names; /* Description ids, by their text. */
     /* Some beginnings were never seen, so an end or a tag without one is no mistake. */
     bool missed_begins;
+    fw_lock_table locks;
     uint64_t async_refused;
     size_t attachment_bytes; /* Of those that are still arriving. */
 } fw_game;
 
 /* Whatever is still open becomes unfinished. */
 void fw_game_close(fw_game *game, int64_t time_ns);
-/* After each poll: lets go of idle fibers if there are many, and reports what was refused. */
+/* After each poll: sends the allocations that are being added up, lets go of idle fibers if there
+ * are many, and reports what was refused. */
 void fw_game_tidy(fw_game *game, int64_t time_ns);
 
 /* Our id for the thread that the game knows by this one. */

@@ -146,12 +146,14 @@ static bool add_any_zone(fw_region_reader *reader, fw_ring_reader *ring, int64_t
 /* Takes plain begins and ends, up to `end` or the first that is later than `limit_ns`. */
 static void take_zones(fw_region_reader *reader, fw_ring_reader *ring, uint32_t end,
                        int64_t limit_ns) {
+    fw_sink *sink = reader->game->scene->sink;
+    if (ring->thread->allocations.count)
+        fw_allocations_flush(&ring->thread->allocations, sink);
     zone_batch batch;
     batch.count = 0;
     do
         add_usual_zones(reader, ring, end, limit_ns, &batch);
     while (ring->place.position < end && add_any_zone(reader, ring, limit_ns, &batch));
-    fw_sink *sink = reader->game->scene->sink;
     sink->ops->zones(sink, ring->thread->lane->track, batch.times, batch.ids, batch.count);
 }
 
@@ -178,7 +180,7 @@ static void take_op(fw_region_reader *reader, fw_ring_reader *ring, uint64_t wor
 /* Whether a record can wait for, or be waited for by, another thread's. */
 static bool is_shared(fw_op op) {
     return op != FW_OP_BEGIN_TEXT && op != FW_OP_MESSAGE && op != FW_OP_ATTACH_BYTES &&
-           op != FW_OP_GPU_MARK && op != FW_OP_GPU_SPAN &&
+           op != FW_OP_GPU_MARK && op != FW_OP_GPU_SPAN && op != FW_OP_ALLOC && op != FW_OP_FREE &&
            (op < FW_OP_TAG_INT || op > FW_OP_TAG_VEC3);
 }
 

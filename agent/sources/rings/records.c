@@ -53,6 +53,9 @@ void fw_ring_report_loss(fw_region_reader *reader, fw_ring_reader *ring, uint64_
                          uint64_t first_ticks, uint64_t last_ticks) {
     end_attachment(reader->game, ring, NULL);
     fw_submit_end(reader, ring);
+    reader->game->locks.losses++;
+    if (ring->thread)
+        fw_locks_forget_thread(&reader->game->locks, ring->thread->thread->id);
     lost = FW_MAX(fw_reader_loss(reader, lost), ring->lost_reported);
     fw_sink_gap(reader->game->scene->sink,
                 &(fw_gap){ring->thread ? ring->thread->own.track : 0,
@@ -273,6 +276,30 @@ static void take_present(record *r) {
     fw_scene_mark(scene_of(r), set, r->time_ns, r->words[0]);
 }
 
+static void take_lock(record *r) {
+    fw_game *game = r->game;
+    const fw_game_thread *thread = r->ring->thread;
+    fw_lock_call call = {r->words[r->op == FW_OP_LOCK_WAIT], thread->lane->track,
+                         thread->thread->id, r->time_ns};
+    if (!fw_locks_make_room(&game->locks))
+        fw_board_warn(&game->scene->board, "too many locks were held at once, so some waits are "
+                                           "missing: is an FW_LOCK_RELEASED left out?");
+    if (r->op == FW_OP_LOCK_WAIT)
+        fw_locks_wait(&game->locks, &call, id_for(r, FW_TRACK_THREAD));
+    else if (r->op == FW_OP_LOCK_ACQUIRED)
+        fw_locks_acquire(&game->locks, &call, game->missed_begins, game->scene->sink);
+    else
+        fw_locks_release(&game->locks, &call);
+}
+
+static void take_allocation(record *r) {
+    fw_game_thread *thread = r->ring->thread;
+    fw_allocation_sum call = {id_for(r, FW_TRACK_THREAD), r->op == FW_OP_FREE, r->words[1], 1,
+                              r->time_ns};
+    fw_allocations_add(&thread->allocations, scene_of(r)->sink, thread->lane->track,
+                       thread->thread->id, &call);
+}
+
 static const struct {
     void (*take)(record *r);
     uint8_t words;
@@ -305,6 +332,11 @@ static const struct {
     [FW_OP_GPU_SPAN] = {take_gpu, 5, true},
     [FW_OP_GPU_LOST] = {take_gpu, 2, true},
     [FW_OP_GPU_PRESENT] = {take_present, 1},
+    [FW_OP_LOCK_WAIT] = {take_lock, 2},
+    [FW_OP_LOCK_ACQUIRED] = {take_lock, 1},
+    [FW_OP_LOCK_RELEASED] = {take_lock, 1},
+    [FW_OP_ALLOC] = {take_allocation, 2},
+    [FW_OP_FREE] = {take_allocation, 2},
 };
 
 bool fw_take_record(fw_region_reader *reader, fw_ring_reader *ring, fw_op op, int64_t time_ns,
@@ -335,6 +367,8 @@ bool fw_take_record(fw_region_reader *reader, fw_ring_reader *ring, fw_op op, in
         memcpy(r.name, &payload[fixed], (size_t)size);
         r.name[size] = 0;
     }
+    if (ring->thread && (op < FW_OP_LOCK_WAIT || op > FW_OP_FREE))
+        fw_allocations_flush(&ring->thread->allocations, reader->game->scene->sink);
     kinds[op].take(&r);
     return true;
 }
