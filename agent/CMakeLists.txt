@@ -6,7 +6,7 @@ else()
   set(own_libraries PkgConfig::libelf)
 endif()
 list(TRANSFORM own_sources REPLACE ".+" "sources/\\0/*.c")
-fw_find_sources(sources recorder/*.c sources/optick/*.c sources/rings/*.c sources/threads/*.c
+fw_find_sources(sources flight/*.c recorder/*.c sources/optick/*.c sources/rings/*.c sources/threads/*.c
                 ${own_sources} sources/sources_*.c system/*.c uplink/*.c)
 add_library(fw_agent STATIC ${sources} sources/source.c)
 target_include_directories(fw_agent PUBLIC .)

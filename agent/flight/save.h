@@ -6,7 +6,7 @@ typedef struct {
     unsigned number;        /* From 1. */
     const char *reason;     /* Why it was made; also in the stream, as the reason of its end. */
     int64_t from_ns, to_ns; /* On the host's clock. */
-    uint64_t request;       /* The latest fw_recorder_save() that it answers; 0 for none. */
+    uint64_t request;       /* The fw_recorder_save() that it answers; 0 for none. */
     bool is_last;           /* The recording has ended. */
 } fw_save;
 

@@ -279,8 +279,19 @@ fw_recorder *fw_recorder_start(const fw_record_options *options, const fw_record
     fw_wire_output wire = output->output;
     if (options->lossless)
         wire.has_room = NULL;
+    fw_flight *flight = NULL;
+    if (options->ring.keep_ns && output->saves.open) {
+        flight = fw_flight_new(&options->ring, &recorder->scene.threads, &output->saves, err);
+        if (!flight) {
+            free(recorder);
+            return NULL;
+        }
+        wire = fw_flight_input(flight);
+        recorder->output.output.has_room = NULL;
+    }
     recorder->encoder = fw_encoder_new(output->stream, wire);
     fw_scene_init(&recorder->scene, fw_encoder_sink(recorder->encoder), options);
+    recorder->scene.flight = flight;
     recorder->scene.board.on_notice = show_notice;
     recorder->targets = (fw_targets){&recorder->scene, &recorder->launch};
     uv_mutex_init(&recorder->lock);
@@ -305,6 +316,14 @@ void fw_recorder_stop(fw_recorder *recorder) {
     recorder->stop_wanted = true;
 }
 
+uint64_t fw_recorder_save(fw_recorder *recorder, const char *reason, int64_t last_ns) {
+    return recorder->scene.flight ? fw_flight_request(recorder->scene.flight, reason, last_ns) : 0;
+}
+
+void fw_recorder_trigger(fw_recorder *recorder, const char *reason) {
+    fw_scene_trigger(&recorder->scene, reason, INT64_MAX);
+}
+
 fw_recorder_status fw_recorder_get_status(fw_recorder *recorder) {
     uv_mutex_lock(&recorder->lock);
     fw_recorder_status status = recorder->status;
@@ -320,6 +339,7 @@ void fw_recorder_free(fw_recorder *recorder) {
         uv_thread_join(&recorder->thread);
     fw_optick_source_free(recorder->optick);
     fw_targets_free(&recorder->targets);
+    fw_flight_free(recorder->scene.flight);
     fw_scene_free(&recorder->scene);
     fw_encoder_free(recorder->encoder);
     uv_mutex_destroy(&recorder->lock);

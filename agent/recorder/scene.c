@@ -78,6 +78,11 @@ void fw_scene_mark(fw_scene *scene, fw_frame_set *set, int64_t time_ns, uint64_t
     set->losses = losses;
 }
 
+void fw_scene_trigger(fw_scene *scene, const char *reason, int64_t time_ns) {
+    if (scene->flight)
+        fw_flight_trigger(scene->flight, reason, time_ns);
+}
+
 uint64_t fw_scene_frames(const fw_scene *scene) {
     const fw_frame_set *set = default_set(scene);
     return set ? set->frames : 0;

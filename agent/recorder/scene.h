@@ -1,6 +1,7 @@
 /* What the sources of one recording share: the sink and its tables, and the frame sets. */
 #pragma once
 #include "base/buffer.h"
+#include "flight/flight.h"
 #include "model/threads.h"
 #include "recorder/options.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     fw_board board;
     fw_thread_table threads;
     fw_record_options options; /* Without its text. */
+    fw_flight *flight; /* NULL in an ordinary recording. */
     bool launched;
     int64_t origin_ns;
     bool kernel_follows_threads;

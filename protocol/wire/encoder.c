@@ -118,6 +118,8 @@ static void send_block(fw_encoder *encoder, track_state *track, bool must) {
         return;
     if (must || block->kind == FW_TRACK_FRAMES || has_room(encoder)) {
         send_definitions(encoder);
+        if (encoder->output.on_block)
+            encoder->output.on_block(encoder->output.context, block);
         fw_message_begin(&encoder->message);
         fw_block_encode(encoder->codec, block, &encoder->message);
         send_built(encoder, FW_MESSAGE_BLOCK);
@@ -292,6 +294,10 @@ static void on_close_track(fw_sink *sink, uint32_t id) {
     send_last_block(encoder, track);
     fw_map_remove(&encoder->tracks, id);
     free_track(track);
+    if (encoder->output.on_track_closed) {
+        send_definitions(encoder); /* Its own may still be waiting. */
+        encoder->output.on_track_closed(encoder->output.context, id);
+    }
 }
 
 static void send_progress(fw_encoder *encoder, uint16_t type, int64_t time_ns, const char *reason) {

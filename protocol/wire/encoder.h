@@ -2,6 +2,7 @@
  * is given, and holds a bounded number of events. */
 #pragma once
 #include "model/sink.h"
+#include "wire/block.h"
 #include "wire/message.h"
 
 typedef struct {
@@ -10,6 +11,9 @@ typedef struct {
     /* Optional. While it gives false, blocks become gaps; definitions and frames still go out. */
     bool (*has_room)(void *context);
     void *context;
+    /* Optional, for a flight recorder: the block whose message is next, and a track's end. */
+    void (*on_block)(void *context, const fw_block *block);
+    void (*on_track_closed)(void *context, uint32_t track);
 } fw_wire_output;
 
 typedef struct fw_encoder fw_encoder;
