@@ -1,5 +1,7 @@
 /* Triggers that are waiting to share one save. Zeroed, it is empty. */
 #pragma once
+#include <stdbool.h>
+
 #include "base/buffer.h"
 
 enum { FW_BURST_LISTED = 5, FW_BURST_REASON_BYTES = 200 };
