@@ -8,6 +8,8 @@
 #include "flight/stretch.h"
 #include "wire/stream.pb-c.h"
 
+#define LONGEST_HITCH_NS (60 * FW_SECOND) /* That is kept whole. */
+
 enum { MAX_REQUESTS = 16 };
 
 typedef struct {
@@ -110,9 +112,10 @@ static void on_watermark(fw_flight *flight) {
     int64_t needed_ns = start_of_save(flight);
     uv_mutex_unlock(&flight->lock);
     /* The frame in progress may turn out to be a hitch that is longer than the ring. */
-    if (flight->frame_track)
-        needed_ns =
-            FW_MIN(needed_ns, fw_time_add(flight->frame_start_ns, -flight->options.keep_ns));
+    if (flight->options.hitch_ns) {
+        int64_t frame_ns = FW_MAX(flight->frame_start_ns, flight->ring.now_ns - LONGEST_HITCH_NS);
+        needed_ns = FW_MIN(needed_ns, fw_time_add(frame_ns, -flight->options.keep_ns));
+    }
     fw_stretch_drop(&flight->ring, needed_ns);
 }
 

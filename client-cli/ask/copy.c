@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ask/ring_desk.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "remote/client.h"
@@ -64,14 +65,26 @@ typedef struct {
     int64_t last_ns;
 } stretch;
 
+static bool copy_here(const stretch *wanted, const char *scratch_directory, const fw_output *output,
+                      fw_error *err) {
+    fw_capture *capture = fw_place_open(wanted->from, scratch_directory, output, err);
+    bool ok = capture && fw_dump(capture, wanted->last_ns, false, scratch_directory, output, err);
+    fw_capture_close(capture);
+    return ok;
+}
+
 static bool make_copy(const void *context, const char *scratch_directory, const fw_output *output,
                       fw_error *err) {
     const stretch *wanted = context;
     if (fw_place_is_served(wanted->from))
         return download(wanted->from, wanted->last_ns, output, err);
-    fw_capture *capture = fw_place_open(wanted->from, scratch_directory, output, err);
-    bool ok = capture && fw_dump(capture, wanted->last_ns, false, scratch_directory, output, err);
-    fw_capture_close(capture);
+    if (wanted->from->server || !fw_ring_is_running(wanted->from->capture))
+        return copy_here(wanted, scratch_directory, output, err);
+    char *answer = fw_ring_ask(wanted->from->capture, wanted->last_ns, err);
+    bool ok = answer && copy_here(&(stretch){&(fw_place){answer}}, scratch_directory, output, err);
+    if (answer)
+        fw_remove_file(answer);
+    free(answer);
     return ok;
 }
 

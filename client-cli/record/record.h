@@ -1,4 +1,4 @@
-/* The three ways to record, and what they show. All but a session's id goes to standard error,
+/* The ways to record, and what they show. All but a session's id goes to standard error,
  * because standard output belongs to a launched game. */
 #pragma once
 #include "recorder/recorder.h"
@@ -14,6 +14,8 @@ typedef struct {
 
 /* A process here, into `file`, which is kept once the game has been found. */
 bool fw_record_to_file(const fw_record_plan *plan, fw_draft *file, fw_error *err);
+/* The same with a flight recorder: `file` takes its last save, and the others go beside it. */
+bool fw_record_to_ring(const fw_record_plan *plan, fw_draft *file, fw_error *err);
 /* A process here, to a server. With `detach`, we are already in the background. */
 bool fw_record_to_server(const fw_record_plan *plan, uint64_t recording, fw_error *err);
 /* A process on an agent's machine. Sets `*recording`. */

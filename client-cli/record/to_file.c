@@ -52,6 +52,8 @@ static fw_tally report(const fw_overview *saved, const char *path) {
 }
 
 bool fw_record_to_file(const fw_record_plan *plan, fw_draft *file, fw_error *err) {
+    if (plan->options.ring.keep_ns)
+        return fw_record_to_ring(plan, file, err);
     fw_writer *writer = fw_writer_create(file->fd, &(fw_file_header){fw_recording_id_new()}, err);
     file->fd = -1;
     fw_disk_queue *queue = writer ? fw_disk_queue_open(writer, err) : NULL;

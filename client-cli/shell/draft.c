@@ -38,17 +38,21 @@ bool fw_draft_open(fw_draft *draft, const char *path, bool replace, fw_error *er
                                      draft->directory, strerror(errno));
 }
 
-static bool take_new_name(fw_draft *draft, const char *subject) {
+void fw_draft_propose_name(fw_draft *draft, const char *subject, unsigned attempt) {
     char stem[64];
     FW_TEXT_SET(stem, *subject ? subject : "capture");
     for (char *c = stem; *c; c++)
         if (!isalnum((unsigned char)*c) && (c == stem || !strchr("-.", *c)))
             *c = '_';
     fw_shown stamp = fw_local_stamp();
+    free(draft->path);
+    draft->path = attempt == 1 ? fw_format("%s-%s.fwc", stem, stamp.text)
+                               : fw_format("%s-%s-%u.fwc", stem, stamp.text, attempt);
+}
+
+static bool take_new_name(fw_draft *draft, const char *subject) {
     for (unsigned attempt = 1;; attempt++) {
-        free(draft->path);
-        draft->path = attempt == 1 ? fw_format("%s-%s.fwc", stem, stamp.text)
-                                   : fw_format("%s-%s-%u.fwc", stem, stamp.text, attempt);
+        fw_draft_propose_name(draft, subject, attempt);
         if (fw_os_rename(draft->place, draft->temporary_name, draft->path, false))
             return true;
         if (errno != EEXIST)

@@ -17,6 +17,8 @@ typedef struct {
 /* Fails at once if `path` is taken. With NULL, the file is in the working directory. Close the
  * draft whatever the result. */
 bool fw_draft_open(fw_draft *draft, const char *path, bool replace, fw_error *err);
+/* Sets `path` from `subject`, the time and, past the first, `attempt`. The name may be taken. */
+void fw_draft_propose_name(fw_draft *draft, const char *subject, unsigned attempt);
 /* Gives it its name. One without a path gets a new name, from `subject` and the time. */
 bool fw_draft_keep(fw_draft *draft, const char *subject, fw_error *err);
 /* Removes the file unless it was kept. */

@@ -22,6 +22,10 @@ fw_terminal fw_os_terminal(int fd);
  * may be NULL, is sent at each; it stays in use until the next call. */
 void fw_os_catch_interrupts(uv_async_t *wake);
 unsigned fw_os_interrupts(void);
+/* From now on SIGUSR1, which Windows lacks, is noted and does not end us. */
+void fw_os_catch_save_signal(void);
+/* Whether one has come since the last call. */
+bool fw_os_take_save_signal(void);
 
 /* Returns twice (on Windows, in a second run of the command); call it before any thread or loop
  * exists. In the foreground it sets `*status`, once the background has released it (0) or has

@@ -17,6 +17,7 @@
 #include "system/host.h"
 
 static atomic_uint interrupts;
+static atomic_bool has_save_signal;
 static uv_async_t *_Atomic interrupt_wake;
 static int foreground_fd = -1;
 
@@ -62,6 +63,20 @@ void fw_os_catch_interrupts(uv_async_t *wake) {
 
 unsigned fw_os_interrupts(void) {
     return interrupts;
+}
+
+static void on_save_signal(int number) {
+    (void)number;
+    has_save_signal = true;
+}
+
+void fw_os_catch_save_signal(void) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_save_signal, .sa_flags = SA_RESTART},
+              NULL);
+}
+
+bool fw_os_take_save_signal(void) {
+    return atomic_exchange(&has_save_signal, false);
 }
 
 static void silence_streams(void) {

@@ -80,6 +80,13 @@ unsigned fw_os_interrupts(void) {
     return interrupts;
 }
 
+void fw_os_catch_save_signal(void) {
+}
+
+bool fw_os_take_save_signal(void) {
+    return false;
+}
+
 /* Double quotes are the only ones that both cmd and PowerShell know, and no path holds one. */
 void fw_put_shell_word(fw_buffer *out, const char *word) {
     bool is_plain = *word && !strpbrk(word, " \t&|<>^()[]{};,='`$@#!%");
