@@ -1,11 +1,11 @@
 #include <stdatomic.h>
 
 #include "ask/place.h"
+#include "ask/ring_desk.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "record/record.h"
-#include "ask/ring_desk.h"
 #include "record/shelf.h"
 #include "store/writer.h"
 
