@@ -138,15 +138,20 @@ void fw_add_query_options(const fw_command *command, fw_option_list *list) {
     fw_add_listing_options(command, list);
 }
 
-fw_outcome fw_run_query(const fw_arguments *args, fw_answer_shower *show, fw_error *err) {
-    if (!fw_arguments_apart(args, "json", "csv", err))
-        return FW_MISUSED;
-    fw_question question = fw_question_of(fw_place_of(args), args->command->name);
-    for (const fw_query_parameter *const *p = question.query->parameters; *p; p++) {
+bool fw_question_read(fw_question *question, const fw_arguments *args, fw_error *err) {
+    *question = fw_question_of(fw_place_of(args), args->command->name);
+    for (const fw_query_parameter *const *p = question->query->parameters; *p; p++) {
         const char *value = fw_argument(args, (*p)->name);
-        if (value && !fw_question_set(&question, (*p)->name, value, err))
-            return FW_MISUSED;
+        if (value && !fw_question_set(question, (*p)->name, value, err))
+            return false;
     }
+    return true;
+}
+
+fw_outcome fw_run_query(const fw_arguments *args, fw_answer_shower *show, fw_error *err) {
+    fw_question question;
+    if (!fw_arguments_apart(args, "json", "csv", err) || !fw_question_read(&question, args, err))
+        return FW_MISUSED;
     if (fw_argument(args, "csv"))
         question.options.form = FW_AS_CSV;
     bool for_script = fw_argument(args, "csv") || fw_argument(args, "json");

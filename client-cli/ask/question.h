@@ -19,6 +19,8 @@ typedef struct {
 
 fw_question fw_question_of(fw_place place, const char *query);
 bool fw_question_set(fw_question *question, const char *name, const char *value, fw_error *err);
+/* What a query command was asked. A failure is wrong usage. */
+bool fw_question_read(fw_question *question, const fw_arguments *args, fw_error *err);
 
 /* The caller releases the result. NULL on failure, with `err` set. */
 fw_json_value *fw_ask(const fw_question *question, fw_error *err);

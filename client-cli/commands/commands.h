@@ -15,6 +15,7 @@
     ROW("Read a capture", gpu) \
     ROW("Read a capture", events) \
     ROW("Read a capture", board) \
+    ROW("Read a capture", compare) \
     ROW("Read a capture", convert) \
     ROW("Work across machines", serve) \
     ROW("Work across machines", agent) \

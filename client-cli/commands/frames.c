@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "ci/budget.h"
 #include "commands/commands.h"
 #include "shell/table.h"
 
@@ -249,10 +250,27 @@ static bool show(fw_question *question, const fw_arguments *args, fw_error *err)
     return ok;
 }
 
-static fw_outcome run(const fw_arguments *args, fw_error *err) {
-    if (!fw_arguments_apart(args, "list", "summary", err))
+static fw_outcome check_budgets(const fw_budgets *budgets, const fw_arguments *args,
+                                fw_error *err) {
+    fw_question question;
+    if (!fw_question_read(&question, args, err))
         return FW_MISUSED;
-    return fw_run_query(args, show, err);
+    question.quiet = true;
+    fw_json_value *frames = ask_summary(&question, err);
+    bool for_script = fw_argument(args, "json") || fw_argument(args, "csv");
+    fw_outcome outcome = frames ? fw_budgets_check(budgets, frames, !for_script, err) : FW_FAILED;
+    fw_json_release(frames);
+    return outcome;
+}
+
+static fw_outcome run(const fw_arguments *args, fw_error *err) {
+    fw_budgets budgets = {0};
+    if (!fw_arguments_apart(args, "list", "summary", err) || !fw_budgets_read(&budgets, args, err))
+        return FW_MISUSED;
+    fw_outcome outcome = fw_run_query(args, show, err);
+    /* The budget still decides the status if the reader has left, as `head` does. */
+    bool is_answered = outcome == FW_DONE || !fw_print_flush();
+    return budgets.any && is_answered ? check_budgets(&budgets, args, err) : outcome;
 }
 
 const fw_command fw_frames_command = {
@@ -263,9 +281,15 @@ const fw_command fw_frames_command = {
         "Shows how long the frames took. A hitch took at least twice as long as the "
         "frames around it, and 4 ms more. With GPU work, it shows each frame's GPU time and "
         "whether the CPU, the GPU or a wait limited it. CAPTURE is a file, or a session's id.",
-    .examples = "run.fwc\nrun.fwc --set Render --from 10s --list",
+    .examples = "run.fwc\nrun.fwc --set Render --from 10s --list\n"
+                "run.fwc --budget p99=16.7ms,hitches=0",
     .operand = "CAPTURE",
-    .options = (const fw_option[]){{"list", NULL, "List every frame"}, {0}},
+    .options =
+        (const fw_option[]){
+            {"list", NULL, "List every frame"},
+            {"budget", "NAME=LIMIT",
+             "Exit with 3 if over: mean, p50, p90, p99, max, hitches; or under: fps"},
+            {0}},
     .add_options = fw_add_query_options,
     .run = run,
 };

@@ -17,7 +17,8 @@ fw_option_list fw_command_options(const fw_command *command) {
 int fw_finish(const char *title, fw_outcome outcome, fw_error *err) {
     fw_status_clear();
     fw_print_state printed = fw_print_finish(err);
-    if (printed != FW_PRINT_OK)
+    /* A reader that leaves early must not hide a regression. */
+    if (printed == FW_PRINT_FAILED || (printed != FW_PRINT_OK && outcome != FW_TOO_SLOW))
         outcome = fw_outcome_of(printed == FW_PRINT_READER_LEFT);
     if (outcome != FW_DONE)
         fw_log("%s", err->message);

@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 /* The exit status. */
-typedef enum { FW_DONE = 0, FW_FAILED = 1, FW_MISUSED = 2 } fw_outcome;
+typedef enum { FW_DONE = 0, FW_FAILED = 1, FW_MISUSED = 2, FW_TOO_SLOW = 3 } fw_outcome;
 
 #define fw_misuse(err, ...) (fw_error_set(err, __VA_ARGS__), FW_MISUSED)
 

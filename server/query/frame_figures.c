@@ -44,6 +44,11 @@ static int64_t duration_of_rank(const frame_run *run, const fw_frame_figures *fi
     return low;
 }
 
+int64_t fw_frame_duration_of_rank(fw_frame_list *list, uint64_t first, uint64_t end,
+                                  const fw_frame_figures *figures, uint64_t rank) {
+    return duration_of_rank(&(frame_run){list, first, end}, figures, rank);
+}
+
 static void note_if_worst(fw_frame_figures *figures, uint64_t index, const fw_frame *frame) {
     size_t place = (size_t)FW_MIN(figures->timed, FW_WORST_FRAMES);
     for (; place && figures->worst[place - 1].frame.duration_ns < frame->duration_ns; place--)

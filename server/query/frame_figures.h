@@ -19,3 +19,6 @@ typedef struct {
 
 /* Of the frames from `first` up to `end`. */
 void fw_figure_frames(fw_frame_list *list, uint64_t first, uint64_t end, fw_frame_figures *figures);
+/* From 1, the shortest, up to `timed` of the same frames' figures. */
+int64_t fw_frame_duration_of_rank(fw_frame_list *list, uint64_t first, uint64_t end,
+                                  const fw_frame_figures *figures, uint64_t rank);

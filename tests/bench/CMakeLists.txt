@@ -7,3 +7,6 @@ target_link_libraries(workload PRIVATE framewake::sdk Threads::Threads)
 
 add_executable(paced paced.c)
 target_link_libraries(paced PRIVATE Threads::Threads)
+
+add_executable(steady steady.c)
+target_link_libraries(steady PRIVATE framewake::sdk)

@@ -1,0 +1,15 @@
+/* What changed between two captures. docs/ci.md has the rules, and docs/json.md the shape. */
+#pragma once
+#include "base/json.h"
+#include "compare/profile.h"
+
+#define FW_DEFAULT_THRESHOLD 0.05
+/* The chance that any interval misses. Half goes to the 7 figures, and half to the named rows. */
+#define FW_COMPARISON_RISK 0.05
+/* For fw_profile_load(). */
+#define FW_FIGURE_RISK (FW_COMPARISON_RISK / 2 / (1 + FW_COMPARED_PERCENTILES + FW_SUMS))
+
+/* Writes one object, with only the names that changed unless `all` is set. `threshold` is a share,
+ * as 0.05. True if there is a regression. */
+bool fw_compare(const fw_profile *before, const fw_profile *after, double threshold, bool all,
+                fw_json *json);
