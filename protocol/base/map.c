@@ -97,3 +97,12 @@ uint64_t fw_hash_text(uint64_t seed, const char *text) {
 uint64_t fw_hash_number(uint64_t seed, uint64_t number) {
     return XXH3_64bits_withSeed(&number, sizeof number, seed);
 }
+
+void *fw_map_entry(fw_map *map, uint64_t key, size_t size) {
+    void *entry = fw_map_pointer(map, key);
+    if (!entry) {
+        entry = fw_alloc(size);
+        fw_map_set_pointer(map, key, entry);
+    }
+    return entry;
+}

@@ -25,6 +25,8 @@ uint64_t fw_map_number(const fw_map *map, uint64_t key);
 void *fw_map_pointer(const fw_map *map, uint64_t key);
 void fw_map_set_number(fw_map *map, uint64_t key, uint64_t number);
 void fw_map_set_pointer(fw_map *map, uint64_t key, void *pointer);
+/* The key's pointer. If it has none, it gets `size` zeroed bytes, for fw_map_free_all(). */
+void *fw_map_entry(fw_map *map, uint64_t key, size_t size);
 void fw_map_remove(fw_map *map, uint64_t key);
 
 /* The used slot after `slot`, or the first for NULL. The map must not change meanwhile. */

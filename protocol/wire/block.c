@@ -60,6 +60,13 @@ bool fw_block_next(fw_block_cursor *cursor, fw_event *event) {
     return true;
 }
 
+bool fw_next_payload_event(fw_block_cursor *cursor, fw_event *event) {
+    const fw_block *block = cursor->block;
+    while (cursor->next < block->count && !fw_token_has_payload(block->tokens[cursor->next]))
+        cursor->next++;
+    return fw_block_next(cursor, event);
+}
+
 /* The spans from `old_count` on were added innermost first, and belong after the first `kept`. */
 static void put_in_place(fw_span_stack *spans, size_t kept, size_t old_count) {
     for (size_t low = kept, high = spans->count; low + 1 < high; low++) {

@@ -58,6 +58,8 @@ typedef struct {
 void fw_block_cursor_start(fw_block_cursor *cursor, const fw_block *block);
 /* The event is valid until the next call. False at the end, or at a malformed payload. */
 bool fw_block_next(fw_block_cursor *cursor, fw_event *event);
+/* The same, but it passes over begins and ends. */
+bool fw_next_payload_event(fw_block_cursor *cursor, fw_event *event);
 /* For loops over the columns: the event at `index`, which is the next that has a payload. */
 bool fw_block_payload_event(fw_block_cursor *cursor, size_t index, fw_event *event);
 

@@ -63,9 +63,9 @@ typedef struct {
 /* A zone in a window, or with a NULL `zone` the time outside all. */
 typedef struct {
     const fw_zone_path *zone;
-    uint64_t calls;            /* That began in the window. */
-    int64_t total_ns, self_ns; /* Inside the window, in any state. */
-    int64_t longest_ns, longest_start_ns; /* Of its longest call that touches the window, whole. */
+    uint64_t calls;                        /* That began in the window. */
+    int64_t total_ns, self_ns;             /* Inside the window, in any state. */
+    int64_t longest_ns, longest_start_ns;  /* Of its longest call, cut to the window. */
     uint64_t allocations, allocated_bytes; /* Directly in it. Frees are not counted. */
 } fw_zone_use;
 

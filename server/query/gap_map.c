@@ -61,6 +61,10 @@ void fw_gap_map_add(fw_gap_map *map, int64_t begin_ns, int64_t end_ns) {
     join(map, 0);
 }
 
+void fw_gap_map_tidy(fw_gap_map *map) {
+    join(map, 0);
+}
+
 int64_t fw_gap_map_next(const fw_gap_map *map, int64_t time_ns) {
     size_t low = 0;
     for (size_t high = map->count; low < high;) {

@@ -14,6 +14,8 @@ typedef FW_ARRAY(fw_stretch) fw_gap_map;
 void fw_gap_map_load(fw_gap_map *map, fw_capture *capture, uint32_t tracks);
 /* For damage that is met while reading. */
 void fw_gap_map_add(fw_gap_map *map, int64_t begin_ns, int64_t end_ns);
+/* Puts stretches that were pushed in any order in order, and apart. */
+void fw_gap_map_tidy(fw_gap_map *map);
 /* The beginning of the first gap that ends after this time; INT64_MAX if there is none. */
 int64_t fw_gap_map_next(const fw_gap_map *map, int64_t time_ns);
 bool fw_gap_map_touches(const fw_gap_map *map, int64_t from_ns, int64_t to_ns);
