@@ -74,6 +74,10 @@ void fw_message_(const char *text) {
     write_with_text(FW_OP_RECORD(FW_CLASS_PLAIN, FW_OP_MESSAGE, 0, 0), text);
 }
 
+void fw_trigger_(const char *reason) {
+    write_with_text(FW_OP_RECORD(FW_CLASS_PLAIN, FW_OP_TRIGGER, 0, 0), reason);
+}
+
 void fw_attach_(const char *name, const void *data, size_t size) {
     size = data ? size : 0;
     /* The agent counts one that is too large as lost, from its size alone. */

@@ -195,4 +195,6 @@ typedef enum {
     FW_OP_LOCK_RELEASED, /* id */
     FW_OP_ALLOC,         /* pool, size */
     FW_OP_FREE,          /* pool, size */
+
+    FW_OP_TRIGGER = 60, /* reason */
 } fw_op;

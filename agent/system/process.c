@@ -30,18 +30,24 @@ static bool has_ancestor_named(uint32_t pid, const char *name) {
     return false;
 }
 
+void fw_find_processes(const char *name, fw_id_list *pids) {
+    size_t kept = 0;
+    name = fw_program_name(name);
+    fw_list_pids(pids);
+    for (size_t i = 0; i < pids->count; i++)
+        if (has_name(pids->items[i], name) && !has_ancestor_named(pids->items[i], name))
+            pids->items[kept++] = pids->items[i];
+    pids->count = kept;
+}
+
 bool fw_find_process(const char *name, uint32_t *pid, fw_error *err) {
     fw_id_list pids = {0};
     fw_buffer matches = {0};
-    size_t count = 0;
-    fw_list_pids(&pids);
-    for (size_t i = 0; i < pids.count; i++) {
-        if (!has_name(pids.items[i], fw_program_name(name)) ||
-            has_ancestor_named(pids.items[i], fw_program_name(name)))
-            continue;
+    fw_find_processes(name, &pids);
+    size_t count = pids.count;
+    for (size_t i = 0; i < FW_MIN(count, MAX_LISTED); i++) {
         *pid = pids.items[i];
-        if (count++ < MAX_LISTED)
-            fw_put_format(&matches, "%s%u", matches.size ? ", " : "", *pid);
+        fw_put_format(&matches, "%s%u", matches.size ? ", " : "", *pid);
     }
     if (count == 0)
         fw_error_set(err, "no running process is named '%s'", name);

@@ -39,6 +39,8 @@ typedef FW_ARRAY(uint32_t) fw_id_list;
 /* Each replaces the list. On failure the cause is in errno. */
 bool fw_list_pids(fw_id_list *pids);
 bool fw_list_tids(uint32_t pid, fw_id_list *tids);
+/* Replaces the list with the live processes of this name, less those that they started. */
+void fw_find_processes(const char *name, fw_id_list *pids);
 
 #ifndef _WIN32
 /* Reads /proc/PID/`name`. On failure the cause is in errno. */

@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "system/host.h"
 #include "uplink/orders.h"
-#include "uplink/upload.h"
+#include "uplink/saves.h"
 
 enum { MAX_BACKLOG_BYTES = 512 << 10, MAX_RECORDINGS = 32, BATCHES_A_TURN = 8 };
 
@@ -17,7 +17,8 @@ struct fw_agent {
     fw_agent_options options;
     fw_connection *connection;
     char *spool_root;
-    FW_ARRAY(fw_upload *) uploads;
+    fw_upload_list uploads;
+    fw_saves saves;
     size_t next_to_send; /* So that a busy upload does not keep the others off a slow link. */
     fw_upload *latest;
     fw_recorder_status latest_status; /* Once `latest` is over. */
@@ -49,7 +50,7 @@ static void retire(fw_agent *agent, fw_upload *upload) {
     fw_spool_status spool = fw_spool_get_status(upload->spool);
     fw_id_text id = fw_recording_id_show(spool.recording);
     bool failed = *upload->failure.message;
-    if (failed && !agent->options.connection.standing)
+    if (failed && !agent->options.connection.standing && !upload->saved_from)
         fw_error_set(&agent->failure, "recording %s: %s", id.text, upload->failure.message);
     else if (failed)
         fw_log("recording %s was given up: %s", id.text, upload->failure.message);
@@ -59,7 +60,7 @@ static void retire(fw_agent *agent, fw_upload *upload) {
     if (link && (failed || !spool.has_end))
         fw_upload_close(upload, link);
     if (upload == agent->latest) {
-        agent->latest_status = fw_recorder_get_status(upload->recorder);
+        agent->latest_status = upload->ending;
         agent->latest = NULL;
     }
     fw_upload_free(upload);
@@ -67,13 +68,19 @@ static void retire(fw_agent *agent, fw_upload *upload) {
 
 static void on_wake(uv_async_t *handle) {
     fw_agent *agent = handle->data;
+    for (size_t i = 0; i < agent->uploads.count; i++) {
+        fw_upload *upload = agent->uploads.items[i];
+        fw_upload_reap(upload);
+        if (upload->ring)
+            fw_saves_collect(&agent->saves, upload);
+    }
     send_some(agent);
     bool connected = fw_connection_link(agent->connection) != NULL;
     size_t kept = 0;
     for (size_t i = 0; i < agent->uploads.count; i++) {
         fw_upload *upload = agent->uploads.items[i];
         /* The server waits for more of a leftover until it is told that there is none. */
-        if (fw_upload_is_over(upload) && (upload->recorder || connected))
+        if (fw_upload_is_over(upload) && (!upload->is_leftover || connected))
             retire(agent, upload);
         else
             agent->uploads.items[kept++] = upload;
@@ -105,6 +112,7 @@ static void on_up(void *context) {
 
 static void on_down(void *context, const fw_error *fatal) {
     fw_agent *agent = context;
+    agent->saves.orders.count = 0;
     if (fatal)
         agent->failure = *fatal;
     wake(agent);
@@ -114,7 +122,9 @@ static void on_message(void *context, const fw_message *message) {
     fw_agent *agent = context;
     if (message->type == FW_MESSAGE_PING)
         return;
-    if (!message->stream && agent->options.connection.standing)
+    if (message->type == FW_MESSAGE_SAVE)
+        fw_saves_take_order(&agent->saves, message);
+    else if (!message->stream && agent->options.connection.standing)
         fw_take_order(agent, fw_connection_link(agent->connection), message);
     for (size_t i = 0; i < agent->uploads.count; i++)
         if (agent->uploads.items[i]->stream == message->stream)
@@ -131,7 +141,9 @@ static void adopt_leftover(void *context, const char *name) {
     if (status.bytes)
         fw_log("recording %s has %s left in the spool, to be sent now",
                fw_recording_id_show(status.recording).text, fw_show_size(status.bytes).text);
-    FW_PUSH(agent->uploads, fw_upload_leftover(spool));
+    fw_upload *upload = fw_upload_new(spool);
+    upload->is_leftover = true;
+    FW_PUSH(agent->uploads, upload);
 }
 
 fw_agent *fw_agent_open(uv_loop_t *loop, const fw_agent_options *options, fw_error *err) {
@@ -143,6 +155,7 @@ fw_agent *fw_agent_open(uv_loop_t *loop, const fw_agent_options *options, fw_err
         free(agent);
         return NULL;
     }
+    agent->saves = (fw_saves){&agent->uploads, agent->connection};
     uv_async_init(loop, &agent->wake, on_wake);
     agent->wake.data = agent;
     agent->spool_root =
@@ -162,6 +175,7 @@ void fw_agent_close(fw_agent *agent) {
     for (size_t i = 0; i < agent->uploads.count; i++)
         fw_upload_free(agent->uploads.items[i]);
     free(agent->uploads.items);
+    free(agent->saves.orders.items);
     free(agent->spool_root);
     fw_buffer_free(&agent->scratch);
     fw_connection_close(agent->connection);
@@ -172,19 +186,41 @@ bool fw_agent_record(fw_agent *agent, uint64_t recording, const fw_record_option
                      fw_error *err) {
     if (agent->winding_down)
         return fw_fail(err, "the agent is shutting down");
-    if (agent->uploads.count >= MAX_RECORDINGS)
+    size_t running = 0;
+    for (size_t i = 0; i < agent->uploads.count; i++)
+        running += agent->uploads.items[i]->recorder != NULL;
+    if (running >= MAX_RECORDINGS)
         return fw_fail(err, "the agent already has %d recordings", MAX_RECORDINGS);
     uint64_t capacity = agent->options.spool_bytes;
     fw_spool *spool = fw_spool_create(agent->spool_root, recording, fw_random_id(),
                                       capacity ? capacity : FW_DEFAULT_SPOOL_BYTES);
-    fw_upload *upload = fw_upload_record(spool, options, &agent->wake, err);
+    fw_upload *upload = fw_upload_record(spool, agent->spool_root, options, &agent->wake, err);
     if (!upload)
         return false;
     FW_PUSH(agent->uploads, upload);
     agent->latest = upload;
     if (fw_connection_link(agent->connection))
         fw_upload_open(upload, agent->connection);
+    fw_recorder_status game = fw_recorder_get_status(upload->recorder);
+    if (agent->options.connection.standing)
+        fw_log("recording %s as %s", fw_recorder_subject(&game).text,
+               fw_recording_id_show(recording).text);
     return true;
+}
+
+bool fw_agent_is_recording(const fw_agent *agent, uint32_t pid) {
+    for (size_t i = 0; i < agent->uploads.count; i++) {
+        fw_recorder *recorder = agent->uploads.items[i]->recorder;
+        if (recorder && fw_recorder_get_status(recorder).pid == pid)
+            return true;
+    }
+    return false;
+}
+
+void fw_agent_trigger(fw_agent *agent, const char *reason) {
+    for (size_t i = 0; i < agent->uploads.count; i++)
+        if (agent->uploads.items[i]->recorder)
+            fw_recorder_trigger(agent->uploads.items[i]->recorder, reason);
 }
 
 void fw_agent_wind_down(fw_agent *agent) {
@@ -199,9 +235,8 @@ fw_agent_status fw_agent_get_status(const fw_agent *agent) {
     fw_agent_status status = {.connected = fw_connection_link(agent->connection) != NULL,
                               .uploads = agent->uploads.count,
                               .all_opened = true,
-                              .recording = agent->latest
-                                               ? fw_recorder_get_status(agent->latest->recorder)
-                                               : agent->latest_status,
+                              .recording = agent->latest ? fw_upload_recording(agent->latest)
+                                                         : agent->latest_status,
                               .failure = agent->failure};
     for (size_t i = 0; i < agent->uploads.count; i++) {
         status.all_opened &= agent->uploads.items[i]->was_opened;

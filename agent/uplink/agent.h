@@ -36,6 +36,10 @@ void fw_agent_close(fw_agent *agent);
 
 bool fw_agent_record(fw_agent *agent, uint64_t recording, const fw_record_options *options,
                      fw_error *err);
+/* Whether this process leads a recording that is running. */
+bool fw_agent_is_recording(const fw_agent *agent, uint32_t pid);
+/* Has every flight recorder saved, with the time before and after. */
+void fw_agent_trigger(fw_agent *agent, const char *reason);
 /* Stops every recording, and takes no more orders. Uploads go on. */
 void fw_agent_wind_down(fw_agent *agent);
 fw_agent_status fw_agent_get_status(const fw_agent *agent);

@@ -1,6 +1,5 @@
 #include "uplink/orders.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "model/limits.h"
 #include "sources/rings/regions.h"
@@ -69,6 +68,10 @@ static bool permit_optick(const fw_agent_options *allowed, const Fw__Order *orde
                         "one only if it is run with --brofiler");
 }
 
+static int64_t length_of(int64_t ordered_ns) {
+    return FW_MAX(fw_time_clamp(ordered_ns), 0);
+}
+
 static bool record(fw_agent *agent, const Fw__Order *order, fw_error *err) {
     if (!order->recording || order->pid > INT32_MAX ||
         (!order->pid && !*order->process_name && !order->system && !*order->optick))
@@ -80,17 +83,15 @@ static bool record(fw_agent *agent, const Fw__Order *order, fw_error *err) {
                                  .process_name = *order->process_name ? order->process_name : NULL,
                                  .optick = {*order->optick ? address.text : NULL, order->brofiler},
                                  .system = order->system,
-                                 .duration_ns = FW_MAX(fw_time_clamp(order->duration_ns), 0),
+                                 .duration_ns = length_of(order->duration_ns),
                                  .frames = order->frames,
                                  .lossless = order->lossless,
                                  .no_kernel = order->no_kernel,
                                  .sample_hz = FW_MIN(order->sample_hz, FW_MAX_SAMPLE_HZ)};
-    if (!fw_agent_record(agent, order->recording, &options, err))
-        return false;
-    fw_recorder_status game = fw_agent_get_status(agent).recording;
-    fw_log("recording %s as %s", fw_recorder_subject(&game).text,
-           fw_recording_id_show(order->recording).text);
-    return true;
+    options.ring = (fw_ring_options){length_of(order->ring_ns), length_of(order->hitch_ns),
+                                     length_of(order->after_ns), order->ring_memory_bytes,
+                                     order->ring_disk_bytes};
+    return fw_agent_record(agent, order->recording, &options, err);
 }
 
 void fw_take_order(fw_agent *agent, fw_link *link, const fw_message *message) {

@@ -18,21 +18,29 @@ static bool has_room(void *context) {
     return fw_spool_has_room(((fw_upload *)context)->spool);
 }
 
-fw_upload *fw_upload_leftover(fw_spool *spool) {
+fw_upload *fw_upload_new(fw_spool *spool) {
     fw_upload *upload = fw_alloc(sizeof *upload);
     upload->spool = spool;
     upload->stream = fw_spool_get_status(spool).stream;
     return upload;
 }
 
-fw_upload *fw_upload_record(fw_spool *spool, const fw_record_options *options, uv_async_t *waker,
-                            fw_error *err) {
-    fw_upload *upload = fw_upload_leftover(spool);
+fw_upload *fw_upload_record(fw_spool *spool, const char *spool_root,
+                            const fw_record_options *options, uv_async_t *waker, fw_error *err) {
+    fw_upload *upload = fw_upload_new(spool);
     upload->wake = waker;
     fw_recorder_output output = {upload->stream, {spool_message, has_room, upload}, wake};
+    if (options->ring.keep_ns) {
+        upload->ring = fw_ring_upload_new(spool, spool_root, &options->ring, waker);
+        output.saves = fw_ring_upload_output(upload->ring);
+    }
     upload->recorder = fw_recorder_start(options, &output, err);
+    fw_recorder_status game = fw_upload_recording(upload);
+    if (upload->recorder && upload->ring)
+        fw_ring_upload_begin(upload->ring, game.name);
     if (upload->recorder)
         return upload;
+    fw_ring_upload_free(upload->ring);
     fw_spool_close(spool, true);
     free(upload);
     return NULL;
@@ -40,9 +48,27 @@ fw_upload *fw_upload_record(fw_spool *spool, const fw_record_options *options, u
 
 void fw_upload_free(fw_upload *upload) {
     bool over = fw_upload_is_over(upload);
+    fw_recorder_status ending = fw_upload_recording(upload);
+    if (!ending.done)
+        fw_error_set(&ending.reason, "it was stopped");
     fw_recorder_free(upload->recorder);
+    if (upload->ring)
+        fw_ring_upload_end(upload->ring, &ending);
+    fw_ring_upload_free(upload->ring);
     fw_spool_close(upload->spool, over);
     free(upload);
+}
+
+fw_recorder_status fw_upload_recording(const fw_upload *upload) {
+    return upload->recorder ? fw_recorder_get_status(upload->recorder) : upload->ending;
+}
+
+void fw_upload_reap(fw_upload *upload) {
+    if (!upload->recorder || !fw_recorder_get_status(upload->recorder).done)
+        return;
+    upload->ending = fw_recorder_get_status(upload->recorder);
+    fw_recorder_free(upload->recorder);
+    upload->recorder = NULL;
 }
 
 void fw_upload_open(fw_upload *upload, const fw_connection *connection) {
@@ -50,14 +76,13 @@ void fw_upload_open(fw_upload *upload, const fw_connection *connection) {
     if (*upload->failure.message || fw_upload_is_over(upload))
         return;
     fw_spool_status spool = fw_spool_get_status(upload->spool);
-    fw_recorder_status game = {0};
-    if (upload->recorder)
-        game = fw_recorder_get_status(upload->recorder);
+    fw_recorder_status game = fw_upload_recording(upload);
     Fw__Open open = FW__OPEN__INIT;
     open.recording = spool.recording;
     open.first_sequence = spool.first_sequence;
     open.clock_offset_ns = fw_connection_clock_offset(connection);
     open.subject = game.name;
+    open.is_ring = upload->ring != NULL;
     fw_channel_send(fw_connection_link(connection), FW_MESSAGE_OPEN, upload->stream, &open.base);
 }
 
@@ -77,7 +102,7 @@ static void take_position(fw_upload *upload, uint16_t type, uint64_t sequence) {
     }
 }
 
-static void give_up(fw_upload *upload, const char *reason) {
+void fw_upload_give_up(fw_upload *upload, const char *reason) {
     fw_error_set(&upload->failure, "%s", *reason ? reason : "the server refused it");
     upload->is_open = false;
     if (upload->recorder)
@@ -94,7 +119,7 @@ void fw_upload_take(fw_upload *upload, const fw_message *message) {
     } else if (message->type == FW_MESSAGE_REFUSAL) {
         Fw__Refusal *refusal = fw_message_unpack(message, &fw__refusal__descriptor, &err);
         if (refusal && refusal->final)
-            give_up(upload, refusal->reason);
+            fw_upload_give_up(upload, refusal->reason);
         else
             fw_log(
                 "warning: the server cannot store the recording now, so it waits in the spool: %s",
@@ -110,7 +135,7 @@ bool fw_upload_send(fw_upload *upload, fw_link *link, fw_buffer *scratch) {
     if (!upload->is_open)
         return false;
     if (!fw_spool_read(upload->spool, BATCH_BYTES, scratch, &err)) {
-        give_up(upload, err.message);
+        fw_upload_give_up(upload, err.message);
         return false;
     }
     if (scratch->size)
@@ -119,8 +144,9 @@ bool fw_upload_send(fw_upload *upload, fw_link *link, fw_buffer *scratch) {
 }
 
 bool fw_upload_is_over(const fw_upload *upload) {
-    if (upload->recorder && !fw_recorder_get_status(upload->recorder).done)
+    if (upload->recorder)
         return false;
+    fw_spool_status spool = fw_spool_get_status(upload->spool);
     return *upload->failure.message ||
-           upload->acknowledged >= fw_spool_get_status(upload->spool).last_sequence;
+           (upload->acknowledged >= spool.last_sequence && (spool.has_end || !upload->ring));
 }

@@ -3,12 +3,16 @@
 #pragma once
 #include "recorder/recorder.h"
 #include "uplink/connection.h"
-#include "uplink/spool.h"
+#include "uplink/ring_upload.h"
 
 typedef struct {
     fw_spool *spool;
-    fw_recorder *recorder; /* NULL for what an earlier agent left. */
-    uv_async_t *wake;      /* Sent when there is more to upload. */
+    fw_recorder *recorder;     /* NULL once it is done, for a save, and for a leftover. */
+    fw_recorder_status ending; /* Of the recorder, once it is done. */
+    fw_ring_upload *ring;      /* NULL unless it is a flight recorder. */
+    uint64_t saved_from;       /* For a save, the recording of its flight recorder. */
+    bool is_leftover;          /* Of an earlier agent. */
+    uv_async_t *wake;          /* Sent when there is more to upload. */
     uint64_t stream;
     bool is_open, was_opened;
     uint64_t acknowledged;
@@ -16,11 +20,17 @@ typedef struct {
 } fw_upload;
 
 /* NULL on failure, with `err` set. */
-fw_upload *fw_upload_record(fw_spool *spool, const fw_record_options *options, uv_async_t *wake,
-                            fw_error *err);
-fw_upload *fw_upload_leftover(fw_spool *spool);
+fw_upload *fw_upload_record(fw_spool *spool, const char *spool_root,
+                            const fw_record_options *options, uv_async_t *wake, fw_error *err);
+/* Of a stream that is in the spool already. */
+fw_upload *fw_upload_new(fw_spool *spool);
 /* Stops its recorder. Its spool stays on disk unless all of it was delivered or it failed. */
 void fw_upload_free(fw_upload *upload);
+
+fw_recorder_status fw_upload_recording(const fw_upload *upload);
+/* Frees a recorder that is done, which may hold much memory while the server is away. */
+void fw_upload_reap(fw_upload *upload);
+void fw_upload_give_up(fw_upload *upload, const char *reason);
 
 void fw_upload_open(fw_upload *upload, const fw_connection *connection);
 /* Tells the server that the stream will not reach its end. */
@@ -30,3 +40,5 @@ void fw_upload_take(fw_upload *upload, const fw_message *message);
 /* Sends a batch; false if there was nothing to send. */
 bool fw_upload_send(fw_upload *upload, fw_link *link, fw_buffer *scratch);
 bool fw_upload_is_over(const fw_upload *upload);
+
+typedef FW_ARRAY(fw_upload *) fw_upload_list;

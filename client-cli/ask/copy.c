@@ -7,11 +7,13 @@
 #include "ask/ring_desk.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "remote/client.h"
 #include "shell/os.h"
 #include "shell/print.h"
 #include "shell/progress.h"
 #include "store/dump.h"
+#include "wire/message.h"
 
 typedef struct {
     fw_draft *file;
@@ -50,12 +52,35 @@ static void on_warning(void *context, const char *text) {
     fw_log("warning: %s", text);
 }
 
+/* A flight recorder's events are in its saves. Sets `save` if the session is one. */
+static bool save_ring(const fw_place *from, const char *query, fw_id_text *save, fw_error *err) {
+    fw_request request = {from->server, NULL, "sessions", from->capture,
+                          .interrupts_to_quit = fw_os_interrupts() + 1};
+    fw_json_value *row = fw_request_json(&request, err);
+    if (row && fw_session_is_ring(row)) {
+        fw_json_release(row);
+        fw_status("Saving the ring...");
+        request.method = "POST";
+        request.action = "save";
+        request.query = query;
+        request.may_be_slow = true;
+        if ((row = fw_request_json(&request, err)))
+            FW_TEXT_SET(save->text, fw_json_get_text(row, "id"));
+        fw_status_clear();
+    }
+    fw_json_release(row);
+    return row != NULL;
+}
+
 static bool download(const fw_place *from, int64_t last_ns, const fw_output *output,
                      fw_error *err) {
     char *query = last_ns ? fw_format("last=%" PRId64 "ns", last_ns) : NULL;
-    fw_request request = {from->server, NULL,  "sessions",         from->capture,
-                          "capture",    query, .may_be_slow = true};
-    bool ok = fw_request_send(&request, output, err);
+    fw_id_text save = {""};
+    bool ok = save_ring(from, query, &save, err);
+    fw_request request = {
+        from->server, NULL,  "sessions",         *save.text ? save.text : from->capture,
+        "capture",    query, .may_be_slow = true};
+    ok = ok && fw_request_send(&request, output, err);
     free(query);
     return ok;
 }

@@ -3,19 +3,28 @@
 #include "commands/commands.h"
 #include "shell/arguments.h"
 #include "shell/os.h"
+#include "shell/settings.h"
 #include "system/host.h"
+#include "uplink/watch.h"
 
 enum { WIND_DOWN_MS = 10000 };
 
 typedef struct {
     fw_agent *agent;
+    fw_game_watch *watch;
     uv_async_t interrupt;
     uv_timer_t patience;
     bool winding_down;
     fw_error failure;
 } service;
 
+static void stop_watching(service *self) {
+    fw_game_watch_close(self->watch);
+    self->watch = NULL;
+}
+
 static void quit(service *self) {
+    stop_watching(self);
     fw_agent_status status = fw_agent_get_status(self->agent);
     if (status.uploads)
         fw_log("what the server lacks stays in the spool, and is sent when this agent next runs");
@@ -45,9 +54,21 @@ static void on_interrupt(uv_async_t *handle) {
     } else if (!self->winding_down) {
         fw_log("stopping");
         self->winding_down = true;
+        stop_watching(self);
         fw_agent_wind_down(self->agent);
         uv_timer_start(&self->patience, on_out_of_patience, WIND_DOWN_MS, 0);
     }
+}
+
+static bool read_watch(const fw_arguments *args, fw_record_options *options, fw_error *err) {
+    *options = (fw_record_options){.process_name = fw_argument(args, "watch")};
+    if (options->process_name)
+        return *options->process_name ? fw_read_record_settings(args, options, err)
+                                      : fw_fail(err, "--watch needs the name of a process");
+    for (const fw_option *option = fw_record_settings; option->name; option++)
+        if (fw_argument(args, option->name))
+            return fw_fail(err, "--%s is for --watch PROCESS", option->name);
+    return true;
 }
 
 static fw_outcome run(const fw_arguments *args, fw_error *err) {
@@ -58,7 +79,8 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
                                 .allows_brofiler = fw_argument(args, "brofiler") != NULL,
                                 .on_change = on_change,
                                 .context = &self};
-    if (!options.connection.server ||
+    fw_record_options watched;
+    if (!options.connection.server || !read_watch(args, &watched, err) ||
         !fw_argument_size(args, "spool-size", &options.spool_bytes, err))
         return FW_MISUSED;
     uv_loop_t loop;
@@ -70,6 +92,8 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
         uv_timer_init(&loop, &self.patience);
         self.interrupt.data = self.patience.data = &self;
         fw_os_catch_interrupts(&self.interrupt);
+        if (watched.process_name)
+            self.watch = fw_game_watch_open(&loop, self.agent, &watched);
     }
     fw_loop_finish(&loop);
     *err = self.failure;
@@ -85,7 +109,8 @@ const fw_command fw_agent_command = {
         "running processes that it asks for. It never starts a program. While the "
         "server is away, recordings wait in the spool. Run it " FW_WITH_PRIVILEGE " for context "
         "switches and for the frames of unmodified games.",
-    .examples = "--server agent.address --name devkit",
+    .examples = "--server agent.address --name devkit\n"
+                "--server agent.address --watch game --ring 30s --on-hitch 50ms",
     .options =
         (const fw_option[]){
             FW_SERVER_OPTION,
@@ -94,7 +119,9 @@ const fw_command fw_agent_command = {
             {"spool-size", "SIZE", "How much of one recording may wait (default: 2G)"},
             {"optick-hosts", "LIST", "Other machines whose Optick games it may record: HOST,HOST"},
             {"brofiler", NULL, "Allow Brofiler games, which may start their own kernel tracer"},
+            {"watch", "PROCESS", "Record this game whenever it starts, with the options below"},
             {0},
         },
+    .add_options = fw_add_record_settings,
     .run = run,
 };

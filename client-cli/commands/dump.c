@@ -12,7 +12,8 @@ const fw_command fw_dump_command = {
     .summary = "Save a session, or the end of a capture, to a file",
     .usage = "CAPTURE -o FILE [OPTION...]",
     .description = "Writes a capture file that stands alone. CAPTURE is a session's id, live or "
-                   "finished, or a file. A live recording goes on.",
+                   "finished, or a file. A live recording goes on. A flight recorder's agent saves "
+                   "its ring for this.",
     .examples = "3f9a01c2b7de -o run.fwc --server client.address\nrun.fwc --last 10s -o crash.fwc",
     .operand = "CAPTURE",
     .options =

@@ -2,6 +2,7 @@
 
 #include "ask/question.h"
 #include "commands/commands.h"
+#include "remote/client.h"
 #include "remote/listing.h"
 
 static fw_style state_cell(fw_buffer *out, const fw_json_value *row, const char *key,
@@ -11,7 +12,7 @@ static fw_style state_cell(fw_buffer *out, const fw_json_value *row, const char 
     fw_put_text(out, state);
     if (strcmp(state, "finished") == 0)
         return FW_PLAIN;
-    return strcmp(state, "recording") == 0 ? FW_GREEN : FW_YELLOW;
+    return strcmp(state, "interrupted") == 0 ? FW_YELLOW : FW_GREEN;
 }
 
 static fw_style lost_cell(fw_buffer *out, const fw_json_value *row, const char *key,
@@ -19,6 +20,14 @@ static fw_style lost_cell(fw_buffer *out, const fw_json_value *row, const char *
     if (fw_json_get_int(row, key))
         fw_cell_count(out, row, key, rows);
     return FW_RED;
+}
+
+static fw_style reason_cell(fw_buffer *out, const fw_json_value *row, const char *key,
+                            const fw_json_value *rows) {
+    if (!fw_session_is_ring(row))
+        return fw_cell_text(out, row, key, rows);
+    fw_put_text(out, "(flight recorder)");
+    return FW_PLAIN;
 }
 
 static fw_outcome run(const fw_arguments *args, fw_error *err) {
@@ -32,11 +41,12 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
         {"Frames", "frames", fw_cell_count, FW_RIGHT, 3},
         {"Size", "bytes", fw_cell_size, FW_RIGHT, 4},
         {"Lost", "lost_events", lost_cell, FW_RIGHT},
+        {"Reason", "reason", reason_cell},
         {0},
     };
-    static const char *const keys[] = {"id",          "agent",       "process", "state",
-                                       "started",     "duration_ns", "frames",  "zones",
-                                       "lost_events", "bytes",       NULL};
+    static const char *const keys[] = {"id",          "agent",  "process", "state",       "started",
+                                       "duration_ns", "frames", "zones",   "lost_events", "bytes",
+                                       "ring",        "reason", NULL};
     fw_listing listing = {"sessions", .columns = columns, .csv_keys = keys,
                           .if_empty = "there are no sessions yet: start one with 'framewake "
                                       "record --agent NAME --name PROCESS'"};
@@ -48,7 +58,8 @@ const fw_command fw_ls_command = {
     .summary = "List a server's sessions",
     .usage = "--server ADDRESS [OPTION...]",
     .description = "Lists a server's sessions, oldest first. An interrupted one has lost its "
-                   "agent, and goes on if the agent returns.",
+                   "agent, and goes on if the agent returns. An armed one is a flight recorder, "
+                   "whose saves are listed with their reasons.",
     .examples = "--server client.address",
     .add_options = fw_add_listing_options,
     .run = run,

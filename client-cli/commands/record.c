@@ -6,9 +6,9 @@
 #include "base/log.h"
 #include "commands/commands.h"
 #include "link/address.h"
-#include "model/limits.h"
 #include "remote/client.h"
 #include "shell/os.h"
+#include "shell/settings.h"
 
 static bool read_optick(const fw_arguments *args, fw_optick_target *game, fw_error *err) {
     static const char *const only_with[] = {"brofiler", "optick-every", "optick-timeout"};
@@ -40,7 +40,6 @@ static bool read_target(const fw_arguments *args, fw_record_options *options, fw
     options->pid = (uint32_t)pid;
     options->process_name = fw_argument(args, "name");
     options->command = args->rest;
-    options->system = fw_argument(args, "system") != NULL;
     int targets = (pid != 0) + (options->process_name != NULL) + (options->command != NULL) +
                   (options->optick.address != NULL);
     return targets == 1 || (!targets && options->system) ||
@@ -61,18 +60,6 @@ static bool read_gpu(const fw_arguments *args, fw_record_options *options, fw_er
         return fw_fail(err, "--gpu times a game's GPU work: name one");
     options->gpu = *detail ? FW_GPU_DRAWS : FW_GPU_PASSES;
     return true;
-}
-
-static bool read_ring(const fw_arguments *args, fw_ring_options *ring, fw_error *err) {
-    static const char *const only_with[] = {"on-hitch", "after", "ring-memory", "ring-disk"};
-    for (size_t i = 0; i < FW_COUNT(only_with); i++)
-        if (!fw_argument(args, "ring") && fw_argument(args, only_with[i]))
-            return fw_fail(err, "--%s is for a flight recorder: add --ring 30s", only_with[i]);
-    return fw_argument_time(args, "ring", &ring->keep_ns, err) &&
-           fw_argument_time(args, "on-hitch", &ring->hitch_ns, err) &&
-           fw_argument_time(args, "after", &ring->after_ns, err) &&
-           fw_argument_size(args, "ring-memory", &ring->memory_bytes, err) &&
-           fw_argument_size(args, "ring-disk", &ring->disk_bytes, err);
 }
 
 /* A running game's layer was set up when it started, and an agent's game is out of our sight. */
@@ -101,14 +88,11 @@ static bool check_combination(const fw_arguments *args, const fw_record_plan *pl
         return fw_fail(err, "--spool is for recording here with --server");
     if (output && strcmp(output, "-") == 0)
         return fw_fail(err, "a recording needs a real file; 'framewake dump FILE -o -' pipes it");
-    return fw_arguments_apart(args, "detach", "output", err) &&
-           fw_arguments_apart(args, "duration", "frames", err);
+    return fw_arguments_apart(args, "detach", "output", err);
 }
 
 static bool read_plan(const fw_arguments *args, fw_record_plan *plan, fw_error *err) {
-    *plan = (fw_record_plan){.options = {.lossless = fw_argument(args, "lossless") != NULL,
-                                         .no_kernel = fw_argument(args, "no-kernel") != NULL,
-                                         .kill = fw_argument(args, "kill") != NULL},
+    *plan = (fw_record_plan){.options = {.kill = fw_argument(args, "kill") != NULL},
                              .server = fw_argument_server(args, err),
                              .agent = fw_argument(args, "agent"),
                              .spool = fw_argument(args, "spool"),
@@ -117,15 +101,10 @@ static bool read_plan(const fw_arguments *args, fw_record_plan *plan, fw_error *
     if (!plan->server && (plan->agent || plan->detach))
         return false;
     plan->shows_results = plan->server && fw_argument(args, "output");
-    uint64_t sample_hz = 0;
-    if (!fw_argument_count(args, "sample", FW_MAX_SAMPLE_HZ, &sample_hz, err))
-        return false;
-    options->sample_hz = (uint32_t)sample_hz;
-    return read_target(args, options, err) && read_gpu(args, options, err) &&
-           fw_argument_time(args, "duration", &options->duration_ns, err) &&
-           fw_argument_count(args, "frames", UINT32_MAX, &options->frames, err) &&
+    return fw_read_record_settings(args, options, err) && read_target(args, options, err) &&
+           read_gpu(args, options, err) &&
            fw_argument_size(args, "buffer", &options->buffer_bytes, err) &&
-           read_ring(args, &options->ring, err) && check_combination(args, plan, err);
+           check_combination(args, plan, err);
 }
 
 /* An agent's token can upload but not read, which is better learnt before the recording. */
@@ -204,25 +183,15 @@ const fw_command fw_record_command = {
             {"optick-timeout", "T",
              "How long it may be silent (default: 5s at first, 60s at last)"},
             {"brofiler", NULL, "It is a Brofiler game, which may start its own kernel tracer"},
-            {"system", NULL, "Record the whole machine's threads, alone or beside a game"},
-            {"sample", "HZ", "Take call stacks this many times a second, such as 1000"},
             {"gpu", "[=draws]", GPU_HELP},
-            {"duration", "T", "Stop after this long, such as 90s, 250ms or 2m"},
-            {"frames", "N", "Stop after this many frames"},
-            {"ring", "T", "Keep only the last T, such as 30s, and save it when there is cause"},
-            {"on-hitch", "T", "Save the ring when a frame takes longer, such as 50ms"},
-            {"after", "T", "How long a save goes on after its trigger (default: 2s)"},
-            {"ring-memory", "SIZE", "The most memory for the ring (default: 256M)"},
-            {"ring-disk", "SIZE", "The most disk for its saves; the oldest go (default: 2G)"},
             {"kill", NULL, "End a launched game when the recording stops"},
-            {"lossless", NULL, "Make the game wait when its buffer is full, and lose nothing"},
             {"buffer", "SIZE", "A launched game's buffer (default: 32M)"},
-            {"no-kernel", NULL, "Leave out context switches and wake-ups"},
             FW_SERVER_OPTION,
             {"agent", "NAME", "Record on this agent's machine"},
             {"detach", NULL, "Print the session's id and return while it records"},
             {"spool", "DIR", "Where the recording waits while the server is away"},
             {0},
         },
+    .add_options = fw_add_record_settings,
     .run = run,
 };

@@ -22,6 +22,8 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     const char *id = fw_json_get_text(row, "id");
     if (request.status == ACCEPTED) {
         fw_log("the agent of session %s is away: it stops when the agent returns", id);
+    } else if (fw_session_is_ring(row)) {
+        fw_log("flight recorder %s has ended; 'framewake ls' lists its saves", id);
     } else {
         fw_log("session %s is saved: %s of %s", id,
                fw_show_time(fw_json_get_int(row, "duration_ns")).text,

@@ -1,12 +1,12 @@
 #include <string.h>
 
-#include "ask/place.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "record/record.h"
 #include "remote/client.h"
 #include "shell/os.h"
 #include "shell/print.h"
+#include "wire/message.h"
 
 #define POLL_NS (250 * FW_MS)
 #define PATIENCE_NS (120 * FW_SECOND)
@@ -41,6 +41,13 @@ static fw_json_value *give_order(const fw_record_plan *plan, fw_error *err) {
         fw_json_int(json, "duration_ns", options->duration_ns);
     if (options->frames)
         fw_json_count(json, "frames", options->frames);
+    if (options->ring.keep_ns) {
+        fw_json_int(json, "ring_ns", options->ring.keep_ns);
+        fw_json_int(json, "hitch_ns", options->ring.hitch_ns);
+        fw_json_int(json, "after_ns", options->ring.after_ns);
+        fw_json_count(json, "ring_memory_bytes", options->ring.memory_bytes);
+        fw_json_count(json, "ring_disk_bytes", options->ring.disk_bytes);
+    }
     fw_json_bool(json, "lossless", options->lossless);
     fw_json_bool(json, "no_kernel", options->no_kernel);
     fw_json_end(json);
@@ -107,18 +114,16 @@ static bool follow(follower *self, fw_error *err) {
             return fw_fail(err, "left before session %s had ended; 'framewake stop %s' ends it",
                            self->id.text, self->id.text);
         fw_tally tally = tally_of(self->row);
-        fw_tally_show(self->plan, &tally, self->trouble_since_ns ? "Waiting for" : "Recording");
+        if (state_is(self, "armed") && !self->trouble_since_ns)
+            fw_status("The ring of %s is armed; 'framewake ls' lists its saves", tally.process);
+        else
+            fw_tally_show(self->plan, &tally, self->trouble_since_ns ? "Waiting for" : "Recording");
         fw_sleep_ns(POLL_NS);
         if (!refresh(self, err))
             return false;
     }
     fw_tally tally = tally_of(self->row);
-    char *destination = fw_format("as session %s", self->id.text);
-    fw_tally_report(&tally, destination);
-    free(destination);
-    if (!self->plan->shows_results)
-        fw_place_hint(&(fw_place){self->id.text, self->plan->server},
-                      "next:", fw_tally_best_query(&tally));
+    fw_report_session(self->plan, &tally, self->id.text, self->plan->server);
     return true;
 }
 

@@ -37,5 +37,9 @@ void fw_tally_report(const fw_tally *tally, const char *destination);
 /* The query that has most to say about such a recording. */
 const char *fw_tally_best_query(const fw_tally *tally);
 
+/* The summary of a session. `server` is for the command that it suggests. */
+void fw_report_session(const fw_record_plan *plan, const fw_tally *tally, const char *id,
+                       const char *server);
+
 /* Says why the recording ended, and whether a launched game is left running. */
 void fw_part_with_game(const fw_record_plan *plan, const fw_recorder_status *status);

@@ -1,3 +1,4 @@
+#include "ask/place.h"
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -53,6 +54,20 @@ void fw_tally_report(const fw_tally *tally, const char *destination) {
 
 const char *fw_tally_best_query(const fw_tally *tally) {
     return tally->frames ? "frames" : tally->zones ? "stats" : "threads";
+}
+
+void fw_report_session(const fw_record_plan *plan, const fw_tally *tally, const char *id,
+                       const char *server) {
+    if (plan->options.ring.keep_ns) {
+        fw_log("flight recorder %s has ended after %s; 'framewake ls' lists its saves", id,
+               fw_show_time(tally->duration_ns).text);
+        return;
+    }
+    char *destination = fw_format("as session %s", id);
+    fw_tally_report(tally, destination);
+    free(destination);
+    if (!plan->shows_results)
+        fw_place_hint(&(fw_place){id, server}, "next:", fw_tally_best_query(tally));
 }
 
 void fw_part_with_game(const fw_record_plan *plan, const fw_recorder_status *status) {

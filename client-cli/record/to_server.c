@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "ask/place.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "record/record.h"
@@ -110,15 +109,11 @@ static void on_tick(uv_timer_t *ticker) {
 static void report(const upload *self) {
     fw_id_text id = fw_recording_id_show(self->recording);
     fw_tally tally = fw_tally_of(&self->status.recording);
-    char *destination = fw_format("as session %s", id.text);
-    fw_tally_report(&tally, destination);
-    free(destination);
     /* An agent's address cannot read. */
     const char *server = self->plan->server;
     if (strcmp(fw_base_name(server), "agent.address") == 0)
         server = "client.address";
-    if (!self->plan->shows_results)
-        fw_place_hint(&(fw_place){id.text, server}, "next:", fw_tally_best_query(&tally));
+    fw_report_session(self->plan, &tally, id.text, server);
 }
 
 bool fw_record_to_server(const fw_record_plan *plan, uint64_t recording, fw_error *err) {

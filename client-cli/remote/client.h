@@ -1,5 +1,7 @@
 /* Requests to a server's HTTP API, each on a connection of its own. They block. */
 #pragma once
+#include <string.h>
+
 #include "base/json.h"
 #include "store/output.h"
 
@@ -20,3 +22,9 @@ typedef struct {
 bool fw_request_send(fw_request *request, const fw_output *output, fw_error *err);
 /* The caller releases the result. NULL on failure, with `err` set. */
 fw_json_value *fw_request_json(fw_request *request, fw_error *err);
+
+/* Whether a session's row is that of a flight recorder itself. */
+static inline bool fw_session_is_ring(const fw_json_value *row) {
+    const char *ring = fw_json_get_text(row, "ring");
+    return *ring && strcmp(ring, fw_json_get_text(row, "id")) == 0;
+}

@@ -30,6 +30,7 @@ typedef enum {
     FW_MESSAGE_REPLY = 10,
     FW_MESSAGE_STOP = 11,
     FW_MESSAGE_CLOSE = 12,
+    FW_MESSAGE_SAVE = 13,
     /* A stream: the only ones with sequence numbers. */
     FW_MESSAGE_STREAM_START = 64,
     FW_MESSAGE_DEFINITIONS = 65,

@@ -42,8 +42,7 @@ static void give_order(fw_exchange *exchange, const char *agent, uint16_t type, 
     exchange->resume = await;
 }
 
-/* Whether the agent has done as it was told. If it never will, this responds. */
-static bool was_obeyed(fw_exchange *exchange) {
+bool fw_was_obeyed(fw_exchange *exchange) {
     const fw_order *order = &exchange->order;
     if (order->reply && !*order->reply->error)
         return true;
@@ -57,7 +56,7 @@ static bool was_obeyed(fw_exchange *exchange) {
 }
 
 static void await_processes(fw_exchange *exchange) {
-    if (!was_obeyed(exchange))
+    if (!fw_was_obeyed(exchange))
         return;
     fw_reply reply;
     fw_json *json = fw_reply_begin(&reply);
@@ -85,7 +84,7 @@ void fw_get_processes(fw_exchange *exchange) {
 static void await_session(fw_exchange *exchange) {
     fw_session session;
     if (!fw_sessions_get(exchange->http->sessions, exchange->session, &session)) {
-        if (was_obeyed(exchange) && exchange->seconds > ORDER_SECONDS)
+        if (fw_was_obeyed(exchange) && exchange->seconds > ORDER_SECONDS)
             fw_send_error(exchange, 504, "the agent has sent nothing in %d s", ORDER_SECONDS);
     } else if (session.entry.overview.bytes || *session.problem.message ||
                exchange->seconds > ORDER_SECONDS) {
@@ -102,9 +101,10 @@ static bool get_number(const fw_json_value *body, const char *key, int64_t max, 
 }
 
 static bool check_keys(const fw_json_value *body, fw_error *err) {
-    static const char *const keys[] = {"agent",     "pid",      "process",   "duration_ns",
-                                       "frames",    "lossless", "no_kernel", "system",
-                                       "sample_hz", "optick",   "brofiler"};
+    static const char *const keys[] = {
+        "agent",     "pid",      "process",           "duration_ns",    "frames",   "lossless",
+        "no_kernel", "system",   "sample_hz",         "optick",         "brofiler", "ring_ns",
+        "hitch_ns",  "after_ns", "ring_memory_bytes", "ring_disk_bytes"};
     for (size_t i = 0; i < fw_json_length(body); i++) {
         bool known = false;
         for (size_t j = 0; j < FW_COUNT(keys); j++)
@@ -116,11 +116,26 @@ static bool check_keys(const fw_json_value *body, fw_error *err) {
     return true;
 }
 
+static bool read_ring(const fw_json_value *body, Fw__Order *order, fw_error *err) {
+    int64_t memory, disk;
+    if (!get_number(body, "ring_ns", FW_MAX_TIME_NS, &order->ring_ns, err) ||
+        !get_number(body, "hitch_ns", FW_MAX_TIME_NS, &order->hitch_ns, err) ||
+        !get_number(body, "after_ns", FW_MAX_TIME_NS, &order->after_ns, err) ||
+        !get_number(body, "ring_memory_bytes", INT64_MAX, &memory, err) ||
+        !get_number(body, "ring_disk_bytes", INT64_MAX, &disk, err))
+        return false;
+    order->ring_memory_bytes = (uint64_t)memory;
+    order->ring_disk_bytes = (uint64_t)disk;
+    return order->ring_ns || !(order->hitch_ns || order->after_ns || memory || disk) ||
+           fw_fail(err, "a flight recorder's options need `ring_ns`");
+}
+
 static bool read_order(const fw_json_value *body, Fw__Order *order, fw_error *err) {
     int64_t pid, frames, sample_hz;
     if (!*fw_json_get_text(body, "agent"))
         return fw_fail(err, "the body must be an object that names an `agent`");
-    if (!check_keys(body, err) || !get_number(body, "pid", INT32_MAX, &pid, err) ||
+    if (!check_keys(body, err) || !read_ring(body, order, err) ||
+        !get_number(body, "pid", INT32_MAX, &pid, err) ||
         !get_number(body, "duration_ns", FW_MAX_TIME_NS, &order->duration_ns, err) ||
         !get_number(body, "frames", INT64_MAX, &frames, err) ||
         !get_number(body, "sample_hz", FW_MAX_SAMPLE_HZ, &sample_hz, err))

@@ -52,11 +52,11 @@ static int run_reading(fw_transfer_job *job, const fw_output *output, fw_error *
     return status;
 }
 
-static bool set_dump_option(reading *work, const fw_request_option *option, fw_error *err) {
+bool fw_read_last(const fw_request_option *option, int64_t *last_ns, fw_error *err) {
     if (strcmp(option->name, "last") != 0)
         return fw_fail(err, "a capture has no option '%.64s', only 'last'", option->name);
-    return fw_parse_time(option->value, &work->last_ns, err) &&
-           (work->last_ns > 0 || fw_fail(err, "'last' must be more than 0"));
+    return fw_parse_time(option->value, last_ns, err) &&
+           (*last_ns > 0 || fw_fail(err, "'last' must be more than 0"));
 }
 
 static bool set_query_option(reading *work, const fw_request_option *option, fw_error *err) {
@@ -89,7 +89,8 @@ static void start_reading(fw_exchange *exchange, const fw_query *query, bool is_
     for (size_t i = 0; i < exchange->request->options.count; i++) {
         const fw_request_option *option = &exchange->request->options.items[i];
         fw_error err;
-        if (!(query ? set_query_option : set_dump_option)(work, option, &err)) {
+        if (!(query ? set_query_option(work, option, &err)
+                    : fw_read_last(option, &work->last_ns, &err))) {
             fw_send_error(exchange, 400, "%s", err.message);
             free_reading(&work->job);
             return;

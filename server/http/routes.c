@@ -17,6 +17,7 @@ static const route routes[] = {
     {"GET", "api/v1/sessions/*", fw_get_session},
     {"DELETE", "api/v1/sessions/*", fw_delete_session},
     {"POST", "api/v1/sessions/*/stop", fw_post_stop},
+    {"POST", "api/v1/sessions/*/save", fw_post_save},
     {"GET", "api/v1/sessions/*/capture", fw_get_capture},
     {"GET", "api/v1/sessions/*/*", fw_get_query},
 };

@@ -8,9 +8,15 @@ void fw_route(fw_exchange *exchange);
 fw_handler fw_get_agents, fw_get_processes, fw_post_session;
 /* session_routes.c */
 fw_handler fw_get_sessions, fw_get_session, fw_post_stop, fw_delete_session;
+/* ring_routes.c */
+fw_handler fw_post_save;
 /* capture_routes.c */
 fw_handler fw_get_capture, fw_get_query;
 
 /* The session that the route's first wildcard names. If there is none, it has responded. */
 bool fw_require_session(fw_exchange *exchange, fw_session *session);
+/* Whether the agent has done as it was told. If it never will, this responds. */
+bool fw_was_obeyed(fw_exchange *exchange);
+/* Fails for any option but `last`. */
+bool fw_read_last(const fw_request_option *option, int64_t *last_ns, fw_error *err);
 void fw_send_session(fw_exchange *exchange, int status, const fw_session *session);

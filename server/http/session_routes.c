@@ -1,5 +1,7 @@
+#include "base/system.h"
 #include "base/units.h"
 #include "http/routes.h"
+#include "model/limits.h"
 
 enum { STOP_SILENCE_SECONDS = 15 };
 
@@ -8,19 +10,26 @@ static void put_session(fw_json *json, const fw_session *session) {
         [FW_RECORDING] = "recording", [FW_FINISHED] = "finished", [FW_INTERRUPTED] = "interrupted"};
     const fw_catalogue_entry *entry = &session->entry;
     const fw_overview *overview = &entry->overview;
+    bool is_armed = overview->ring == overview->recording && entry->state == FW_RECORDING;
+    /* A ring sends nothing between its saves. */
+    int64_t armed_ns = is_armed ? fw_time_add(fw_unix_ns(), -overview->started_unix_ns) : 0;
     fw_json_object(json, NULL);
     fw_json_text(json, "id", fw_recording_id_show(overview->recording).text);
     fw_json_text(json, "agent", overview->agent);
     fw_json_text(json, "process", overview->process);
-    fw_json_text(json, "state", states[entry->state]);
+    fw_json_text(json, "state", is_armed ? "armed" : states[entry->state]);
     fw_json_text(json, "started", fw_show_date(overview->started_unix_ns).text);
-    fw_json_int(json, "duration_ns", overview->duration_ns);
+    fw_json_int(json, "duration_ns", FW_MAX(overview->duration_ns, armed_ns));
     fw_json_count(json, "frames", overview->frames);
     fw_json_count(json, "zones", overview->zones);
     fw_json_count(json, "lost_events", overview->lost_events);
     fw_json_count(json, "bytes", overview->bytes);
     fw_json_bool(json, "resumable", entry->resumable && entry->state == FW_INTERRUPTED);
     fw_json_bool(json, "stopping", entry->resumable && entry->stop_wanted);
+    if (overview->ring)
+        fw_json_text(json, "ring", fw_recording_id_show(overview->ring).text);
+    if (*overview->reason)
+        fw_json_text(json, "reason", overview->reason);
     if (*session->problem.message)
         fw_json_text(json, "problem", session->problem.message);
     fw_json_end(json);

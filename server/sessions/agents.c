@@ -29,6 +29,17 @@ fw_peer *fw_agents_find(const fw_agents *agents, const char *name) {
     return NULL;
 }
 
+fw_peer *fw_agents_find_sender(const fw_agents *agents, uint64_t recording) {
+    for (size_t i = 0; i < agents->peers.count; i++) {
+        fw_peer *peer = agents->peers.items[i];
+        FW_MAP_EACH(slot, &peer->uploader.streams) {
+            if (fw_recording_session(slot->pointer)->entry.overview.recording == recording)
+                return peer;
+        }
+    }
+    return NULL;
+}
+
 void fw_order_give(fw_order *order, fw_peer *peer, uint16_t type, Fw__Order *body) {
     *order = (fw_order){peer, ++peer->agents->last_request};
     body->request = order->request;

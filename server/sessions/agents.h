@@ -49,6 +49,8 @@ void fw_agents_drop_all(fw_agents *agents);
 bool fw_peer_is_standing(const fw_peer *peer);
 /* A standing agent; NULL if none has that name. */
 fw_peer *fw_agents_find(const fw_agents *agents, const char *name);
+/* The agent, standing or not, that has a stream of this recording open; or NULL. */
+fw_peer *fw_agents_find_sender(const fw_agents *agents, uint64_t recording);
 
 void fw_order_give(fw_order *order, fw_peer *peer, uint16_t type, Fw__Order *body);
 /* Accepts a zeroed order. */

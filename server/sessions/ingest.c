@@ -137,6 +137,8 @@ static void update_overview(fw_ingest *ingest) {
     now.recording = ingest->overview.recording;
     if (!*now.process)
         FW_TEXT_SET(now.process, ingest->overview.process);
+    if (!now.ring)
+        now.ring = ingest->overview.ring;
     if (!now.started_unix_ns)
         now.started_unix_ns = ingest->overview.started_unix_ns;
     ingest->overview = now;

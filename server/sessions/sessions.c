@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/limits.h"
 #include "sessions/recovery.h"
 #include "wire/control.pb-c.h"
 
@@ -53,6 +54,23 @@ static void announce(const fw_catalogue_entry *was, const fw_catalogue_entry *no
                fw_show_size(overview->bytes).text);
 }
 
+/* The newest always stays, and so does the one that has just come, which a dump may wait for. */
+static void remove_oldest_saves(fw_sessions *sessions, const fw_overview *latest) {
+    fw_session_list saves = fw_sessions_saves(sessions, latest->ring);
+    uint64_t bytes = 0;
+    for (size_t i = saves.count; i-- > 0;) {
+        const fw_overview *save = &saves.items[i].entry.overview;
+        bytes += save->bytes;
+        fw_error ignored;
+        if (bytes > latest->ring_disk_bytes && i + 1 < saves.count &&
+            save->recording != latest->recording &&
+            fw_sessions_remove(sessions, save->recording, &ignored))
+            fw_log("recording %s was removed: newer saves of its flight recorder need the room",
+                   fw_recording_id_show(save->recording).text);
+    }
+    free(saves.items);
+}
+
 static void on_change(void *context, fw_recording *recording) {
     fw_sessions *sessions = context;
     const fw_catalogue_entry *entry = &fw_recording_session(recording)->entry;
@@ -64,6 +82,9 @@ static void on_change(void *context, fw_recording *recording) {
                          entry->stop_wanted != live->known.stop_wanted;
     if (entry->state != live->known.state)
         announce(&live->known, entry);
+    if (entry->state == FW_FINISHED && live->known.state != FW_FINISHED &&
+        entry->overview.ring_disk_bytes)
+        remove_oldest_saves(sessions, &entry->overview);
     live->known = *entry;
     fw_error ignored; /* It stays in memory, and each tick tries again. */
     bool is_void = !busy && !fw_recording_has_file(recording);
@@ -123,13 +144,16 @@ bool fw_sessions_are_full(const fw_sessions *sessions) {
 }
 
 void fw_sessions_tick(fw_sessions *sessions) {
-    /* A tick may retire its recording, which changes the map. */
-    FW_ARRAY(fw_recording *) due = {0};
+    /* A tick may retire recordings, which changes the map. */
+    FW_ARRAY(uint64_t) due = {0};
     FW_MAP_EACH(slot, &sessions->live) {
-        FW_PUSH(due, recording_in(slot));
+        FW_PUSH(due, slot->key);
     }
-    for (size_t i = 0; i < due.count; i++)
-        fw_recording_tick(due.items[i]);
+    for (size_t i = 0; i < due.count; i++) {
+        const live_session *live = fw_map_pointer(&sessions->live, due.items[i]);
+        if (live)
+            fw_recording_tick(live->recording);
+    }
     free(due.items);
 }
 
@@ -158,6 +182,27 @@ fw_session_list fw_sessions_list(const fw_sessions *sessions) {
         FW_PUSH(list, *fw_recording_session(recording_in(slot)));
     }
     FW_SORT(list, by_age);
+    return list;
+}
+
+static int by_end(const void *left, const void *right) {
+    const fw_overview *a = &((const fw_session *)left)->entry.overview;
+    const fw_overview *b = &((const fw_session *)right)->entry.overview;
+    return FW_ORDER(fw_time_add(a->started_unix_ns, a->duration_ns),
+                    fw_time_add(b->started_unix_ns, b->duration_ns));
+}
+
+fw_session_list fw_sessions_saves(const fw_sessions *sessions, uint64_t ring) {
+    fw_session_list list = fw_sessions_list(sessions);
+    size_t kept = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        const fw_catalogue_entry *entry = &list.items[i].entry;
+        if (ring && entry->overview.ring == ring && entry->overview.recording != ring &&
+            entry->state == FW_FINISHED)
+            list.items[kept++] = list.items[i];
+    }
+    list.count = kept;
+    FW_SORT(list, by_end);
     return list;
 }
 
@@ -221,6 +266,7 @@ static bool open_stream(fw_sessions *sessions, fw_uploader *uploader, const fw_m
         *overview = (fw_overview){open->recording, .started_unix_ns = fw_unix_ns()};
         FW_TEXT_SET(overview->agent, uploader->name);
         FW_TEXT_SET(overview->process, open->subject);
+        overview->ring = open->is_ring ? open->recording : 0;
     }
     fw_recording_open(make_live(sessions, &session.entry), uploader, message);
     return true;

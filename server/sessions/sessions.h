@@ -19,6 +19,8 @@ void fw_sessions_tick(fw_sessions *sessions);
 bool fw_sessions_get(const fw_sessions *sessions, uint64_t id, fw_session *session);
 /* Oldest first. The caller frees `items`. */
 fw_session_list fw_sessions_list(const fw_sessions *sessions);
+/* The finished saves of a flight recorder, likewise, by when they end. */
+fw_session_list fw_sessions_saves(const fw_sessions *sessions, uint64_t ring);
 const char *fw_sessions_directory(const fw_sessions *sessions);
 
 /* Now if its agent is there, or else when it returns. */

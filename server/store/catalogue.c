@@ -9,10 +9,25 @@
 
 #define COLUMNS                                                                                    \
     "id, agent, process, state, resumable, stop_wanted, started_unix_ns, duration_ns, frames, "    \
-    "zones, lost_events, bytes"
+    "zones, lost_events, bytes, reason, ring"
 
 /* The order of COLUMNS. */
-enum { ID, AGENT, PROCESS, STATE, RESUMABLE, STOP, STARTED, DURATION, FRAMES, ZONES, LOST, BYTES };
+enum {
+    ID,
+    AGENT,
+    PROCESS,
+    STATE,
+    RESUMABLE,
+    STOP,
+    STARTED,
+    DURATION,
+    FRAMES,
+    ZONES,
+    LOST,
+    BYTES,
+    REASON,
+    RING
+};
 enum { PUT, REMOVE, GET, LIST, STATEMENTS };
 
 /* A commit to the log does not wait for the disk, so it can be made on the event loop. */
@@ -21,10 +36,12 @@ static const char set_up[] =
     "PRAGMA cache_size = -512;"
     "CREATE TABLE IF NOT EXISTS sessions (id INTEGER PRIMARY KEY, agent TEXT, process TEXT,"
     " state INTEGER, resumable INTEGER, stop_wanted INTEGER, started_unix_ns INTEGER,"
-    " duration_ns INTEGER, frames INTEGER, zones INTEGER, lost_events INTEGER, bytes INTEGER)";
+    " duration_ns INTEGER, frames INTEGER, zones INTEGER, lost_events INTEGER, bytes INTEGER,"
+    " reason TEXT, ring INTEGER)";
 
 static const char *const statement_texts[STATEMENTS] = {
-    [PUT] = ("REPLACE INTO sessions (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+    [PUT] =
+        ("REPLACE INTO sessions (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
     [REMOVE] = "DELETE FROM sessions WHERE id = ?",
     [GET] = ("SELECT " COLUMNS " FROM sessions WHERE id = ?"),
     [LIST] = ("SELECT " COLUMNS " FROM sessions"),
@@ -102,12 +119,14 @@ bool fw_catalogue_put(fw_catalogue *catalogue, const fw_catalogue_entry *entry, 
         [RESUMABLE] = entry->resumable,          [STOP] = entry->stop_wanted,
         [STARTED] = overview->started_unix_ns,   [DURATION] = overview->duration_ns,
         [FRAMES] = (int64_t)overview->frames,    [ZONES] = (int64_t)overview->zones,
-        [LOST] = (int64_t)overview->lost_events, [BYTES] = (int64_t)overview->bytes};
+        [LOST] = (int64_t)overview->lost_events, [BYTES] = (int64_t)overview->bytes,
+        [RING] = (int64_t)overview->ring};
     sqlite3_stmt *put = catalogue->statements[PUT];
     for (int i = 0; i < (int)FW_COUNT(numbers); i++)
         sqlite3_bind_int64(put, i + 1, numbers[i]);
     sqlite3_bind_text(put, AGENT + 1, overview->agent, -1, SQLITE_STATIC);
     sqlite3_bind_text(put, PROCESS + 1, overview->process, -1, SQLITE_STATIC);
+    sqlite3_bind_text(put, REASON + 1, overview->reason, -1, SQLITE_STATIC);
     return change(catalogue, put, err);
 }
 
@@ -126,12 +145,14 @@ static fw_catalogue_entry entry_of(sqlite3_stmt *row) {
                      .frames = (uint64_t)sqlite3_column_int64(row, FRAMES),
                      .zones = (uint64_t)sqlite3_column_int64(row, ZONES),
                      .lost_events = (uint64_t)sqlite3_column_int64(row, LOST),
-                     .bytes = (uint64_t)sqlite3_column_int64(row, BYTES)},
+                     .bytes = (uint64_t)sqlite3_column_int64(row, BYTES),
+                     .ring = (uint64_t)sqlite3_column_int64(row, RING)},
         .state = state == FW_FINISHED || state == FW_INTERRUPTED ? state : FW_RECORDING,
         .resumable = sqlite3_column_int(row, RESUMABLE),
         .stop_wanted = sqlite3_column_int(row, STOP)};
     FW_TEXT_SET(entry.overview.agent, (const char *)sqlite3_column_text(row, AGENT));
     FW_TEXT_SET(entry.overview.process, (const char *)sqlite3_column_text(row, PROCESS));
+    FW_TEXT_SET(entry.overview.reason, (const char *)sqlite3_column_text(row, REASON));
     return entry;
 }
 

@@ -298,6 +298,9 @@ void fw_index_overview(const fw_index *index, fw_overview *overview) {
     if (!start)
         return;
     FW_TEXT_SET(overview->process, start->subject);
+    FW_TEXT_SET(overview->reason, start->reason);
+    overview->ring = start->ring;
+    overview->ring_disk_bytes = start->ring_disk_bytes;
     if (start->started_unix_ns)
         overview->started_unix_ns = fw_time_add(
             start->started_unix_ns, fw_index_origin(index) - fw_time_clamp(start->origin_ns));

@@ -11,4 +11,7 @@ typedef struct {
     uint64_t frames; /* Of the default set. */
     uint64_t zones, lost_events;
     uint64_t bytes;
+    uint64_t ring; /* The flight recorder that saved it, or its own id if it is one; otherwise 0. */
+    uint64_t ring_disk_bytes; /* For all of that one's saves. Not kept in the catalogue. */
+    char reason[256];         /* Why it was saved. */
 } fw_overview;

@@ -9,6 +9,7 @@
  *   flood N              N untagged zones "Flood" on Main, as fast as it can
  *   block                enters the zone "Blocked" and stays there; commands go on inside it
  *   unblock              leaves it
+ *   trigger              FW_TRIGGER("boss fight")
  *   crash                dies of SIGSEGV
  *   exit                 exits with 0, as it does at the end of its input
  *
@@ -100,6 +101,8 @@ static bool obey(const char *command, long first, long second) {
         FW_BEGIN("Blocked");
     } else if (strcmp(command, "unblock") == 0) {
         FW_END();
+    } else if (strcmp(command, "trigger") == 0) {
+        FW_TRIGGER("boss fight");
     } else if (strcmp(command, "crash") == 0) {
         signal(SIGSEGV, SIG_DFL); /* A sanitizer would turn it into an exit. */
         raise(SIGSEGV);

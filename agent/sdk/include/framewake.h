@@ -89,6 +89,8 @@
     FW_KEYED_(name, fw_counter_(&fw_site_, FW_AS_(double, value)))
 /* A log line on this thread. */
 #define FW_MESSAGE(text) FW_IF_ACTIVE_(fw_message_(text))
+/* Asks the flight recorder to save the time around now. In any capture it is also a message. */
+#define FW_TRIGGER(reason) FW_IF_ACTIVE_(fw_trigger_(reason))
 
 /* A fact about the whole capture, such as the build or the map. It may be set before an agent
  * attaches, and a key's last value is kept. Up to 128 keys of 63 bytes, with values of 1,023. */
@@ -203,6 +205,7 @@ FW_API_ void fw_tag_string_(fw_call_site_ *key, const char *text);
 FW_API_ void fw_tag_vec3_(fw_call_site_ *key, float x, float y, float z);
 FW_API_ void fw_counter_(fw_call_site_ *name, double value);
 FW_API_ void fw_message_(const char *text);
+FW_API_ void fw_trigger_(const char *reason);
 FW_API_ void fw_meta_(const char *key, const char *text);
 FW_API_ void fw_attach_(const char *name, const void *data, size_t size);
 FW_API_ void fw_lock_wait_(fw_call_site_ *name, uint64_t id, uint32_t gate);

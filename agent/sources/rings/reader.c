@@ -181,7 +181,7 @@ static void take_op(fw_region_reader *reader, fw_ring_reader *ring, uint64_t wor
 static bool is_shared(fw_op op) {
     return op != FW_OP_BEGIN_TEXT && op != FW_OP_MESSAGE && op != FW_OP_ATTACH_BYTES &&
            op != FW_OP_GPU_MARK && op != FW_OP_GPU_SPAN && op != FW_OP_ALLOC && op != FW_OP_FREE &&
-           (op < FW_OP_TAG_INT || op > FW_OP_TAG_VEC3);
+           op != FW_OP_TRIGGER && (op < FW_OP_TAG_INT || op > FW_OP_TAG_VEC3);
 }
 
 /* Reads the ring's own records up to `own_limit_ns` and shared ones up to `shared_limit_ns`. Then

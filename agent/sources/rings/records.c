@@ -187,6 +187,11 @@ static void take_message(record *r) {
                   &(fw_event){FW_EVENT_INSTANT, r->time_ns, .value = r->text});
 }
 
+static void take_trigger(record *r) {
+    take_message(r);
+    fw_scene_trigger(scene_of(r), *r->name ? r->name : "the game asked for it", r->time_ns);
+}
+
 static void take_fiber(record *r) {
     if (r->op == FW_OP_FIBER_ENTER)
         fw_game_enter_fiber(r->game, r->ring->thread, r->words[0], r->name, r->time_ns);
@@ -332,6 +337,7 @@ static const struct {
     [FW_OP_GPU_SPAN] = {take_gpu, 5, true},
     [FW_OP_GPU_LOST] = {take_gpu, 2, true},
     [FW_OP_GPU_PRESENT] = {take_present, 1},
+    [FW_OP_TRIGGER] = {take_trigger, 0, true},
     [FW_OP_LOCK_WAIT] = {take_lock, 2},
     [FW_OP_LOCK_ACQUIRED] = {take_lock, 1},
     [FW_OP_LOCK_RELEASED] = {take_lock, 1},
@@ -343,7 +349,7 @@ bool fw_take_record(fw_region_reader *reader, fw_ring_reader *ring, fw_op op, in
                     const uint64_t *payload, size_t words) {
     if (op > FW_OP_THREAD && !ring->thread)
         return true;
-    if (op >= FW_COUNT(kinds)) {
+    if (op >= FW_COUNT(kinds) || (op > FW_OP_GPU_PRESENT && !kinds[op].take)) {
         fw_board_warn(&reader->game->scene->board,
                       "the game's SDK is newer than this agent, which skips what it does not know");
         return true;
