@@ -63,6 +63,8 @@ static void follow(upload *self) {
     const fw_agent_status *status = &self->status;
     if (!self->announced && status->all_opened)
         announce(self);
+    if (fw_os_take_save_signal())
+        fw_agent_trigger(self->agent, "SIGUSR1");
     if (fw_os_interrupts() && !self->stopping) {
         self->stopping = true;
         fw_agent_wind_down(self->agent);
@@ -120,6 +122,8 @@ bool fw_record_to_server(const fw_record_plan *plan, uint64_t recording, fw_erro
     upload self = {plan, recording};
     fw_agent_options options = {
         {plan->server}, .spool_directory = plan->spool, .on_change = on_change, .context = &self};
+    if (plan->options.ring.keep_ns)
+        fw_os_catch_save_signal();
     uv_loop_t loop;
     uv_loop_init(&loop);
     self.agent = fw_agent_open(&loop, &options, &self.failure);

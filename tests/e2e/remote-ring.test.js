@@ -128,6 +128,8 @@ test("record --ring --server keeps to --ring-disk, and -o is its last save", asy
   const [, ring] = await recorder.printed(/as session (\w+)/);
   await game.do("active", "frames 3");
   assert.equal((await server.api("POST", `sessions/${ring}/save`)).status, 201);
+  recorder.kill("SIGUSR1");
+  await recorder.printed(/saved session \w+: SIGUSR1/);
   await game.do("frames 4");
   recorder.kill("SIGINT");
   await recorder.succeeded();
