@@ -232,49 +232,62 @@ static void a_fibers_zones_count_while_the_thread_runs_it(void **state) {
     assert_shares(s, "70 work? in Schedule; 30 work? in Job; ");
 }
 
-static void any_window_agrees_with_a_count_of_each_moment(void **state) {
-    enum { LENGTH = 3000, DEPTHS = 6 };
-    static uint8_t depth_at[LENGTH], begun[LENGTH][DEPTHS];
-    scene *s = *state;
-    fw_dice dice = {7};
+enum { LENGTH = 3000, DEPTHS = 6 };
+
+typedef struct {
+    uint8_t depth, begun[DEPTHS];
+} moment;
+
+static void draw_random_zones(scene *s, fw_dice *dice, moment *moments) {
     uint8_t depth = 0;
-    for (int64_t ns = 0; ns < LENGTH; depth_at[ns++] = depth) {
-        while (!fw_dice_below(&dice, 3)) {
-            if (depth && (depth == DEPTHS - 1 || fw_dice_below(&dice, 2))) {
+    for (int64_t ns = 0; ns < LENGTH; moments[ns++].depth = depth) {
+        while (!fw_dice_below(dice, 3)) {
+            if (depth && (depth == DEPTHS - 1 || fw_dice_below(dice, 2))) {
                 fw_sketch_end(&s->sketch, s->tracks[MAIN], ns);
                 depth--;
             } else {
                 fw_sketch_begin(&s->sketch, s->tracks[MAIN], ns, "Zone");
-                begun[ns][++depth]++;
+                moments[ns].begun[++depth]++;
             }
-            if (!fw_dice_below(&dice, 20))
+            if (!fw_dice_below(dice, 20))
                 fw_sketch_flush(&s->sketch, ns);
         }
     }
+}
+
+static fw_zone_use count_moments(const moment *moments, size_t count, const fw_zone_path *path) {
+    size_t depth = path ? path->depth + 1 : 0;
+    fw_zone_use use = {path};
+    for (size_t i = 0; i < count; i++) {
+        use.calls += moments[i].begun[depth];
+        use.self_ns += moments[i].depth == depth;
+        use.total_ns += path ? moments[i].depth >= depth : !moments[i].depth;
+    }
+    return use;
+}
+
+static void any_window_agrees_with_a_count_of_each_moment(void **state) {
+    static moment moments[LENGTH];
+    scene *s = *state;
+    fw_dice dice = {7};
+    draw_random_zones(s, &dice, moments);
     finish(s, LENGTH, 0, LENGTH);
     for (int round = 0; round < 300; round++) {
-        int64_t from_ns = fw_dice_below(&dice, LENGTH - 200), self_ns[DEPTHS] = {0};
-        int64_t to_ns = from_ns + 1 + fw_dice_below(&dice, 200), left_ns = to_ns - from_ns;
-        uint64_t calls[DEPTHS] = {0};
-        for (int64_t ns = from_ns; ns < to_ns; self_ns[depth_at[ns++]]++)
-            for (size_t i = 0; i < DEPTHS; i++)
-                calls[i] += begun[ns][i];
-        fw_account_window(s->account, main_row(s), from_ns, to_ns, &s->ledger);
+        uint32_t from = fw_dice_below(&dice, LENGTH - 200), count = 1 + fw_dice_below(&dice, 200);
+        fw_account_window(s->account, main_row(s), from, from + count, &s->ledger);
+        int64_t sum_ns = 0;
         for (size_t i = 0; i < s->ledger.shares.count; i++) {
             const fw_share *share = &s->ledger.shares.items[i];
-            assert_int_equal(share->ns, self_ns[share->zone ? share->zone->depth + 1 : 0]);
-            left_ns -= share->ns;
+            assert_int_equal(share->ns, count_moments(moments + from, count, share->zone).self_ns);
+            sum_ns += share->ns;
         }
-        assert_int_equal(left_ns, 0);
+        assert_int_equal(sum_ns, count);
         for (size_t i = 0; i < s->ledger.zones.count; i++) {
             const fw_zone_use *use = &s->ledger.zones.items[i];
-            size_t at = use->zone ? use->zone->depth + 1 : 0;
-            assert_int_equal(use->self_ns, self_ns[at]);
-            assert_int_equal(use->calls, calls[at]);
-            int64_t total_ns = self_ns[at];
-            for (size_t inner = at + 1; at && inner < DEPTHS; inner++)
-                total_ns += self_ns[inner];
-            assert_int_equal(use->total_ns, total_ns);
+            fw_zone_use counted = count_moments(moments + from, count, use->zone);
+            assert_int_equal(use->self_ns, counted.self_ns);
+            assert_int_equal(use->total_ns, counted.total_ns);
+            assert_int_equal(use->calls, counted.calls);
         }
     }
 }
