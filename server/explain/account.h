@@ -21,8 +21,8 @@ typedef enum {
     FW_SHARE_PREEMPTED, /* Ready, without a CPU. `by` had the CPU, if that is known. */
     FW_SHARE_BLOCKED,   /* Waiting for `by`, or for `lock`. */
     FW_SHARE_SLEEP,     /* Until an interrupt, such as a timer's; or see `is_unsure`. */
-    FW_SHARE_IO,
-    FW_SHARE_UNKNOWN, /* See `unknown`. */
+    FW_SHARE_IO,        /* With the moments between one wait and the next. */
+    FW_SHARE_UNKNOWN,   /* See `unknown`. */
     FW_SHARE_KINDS
 } fw_share_kind;
 

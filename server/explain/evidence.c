@@ -5,9 +5,12 @@
 
 #include "base/units.h"
 #include "explain/timed.h"
+#include "model/lost_samples.h"
 
 /* The index knows a wait's stack by its start alone, and a turn on a CPU by its end. */
 #define MARGIN_NS (100 * FW_MS)
+/* A thread that waits for a disk again this soon has done little but ask for the next piece. */
+#define BETWEEN_IO_NS (150 * FW_US)
 
 typedef struct {
     int64_t time_ns, ran_ns;
@@ -46,6 +49,17 @@ static const fw_thread_row *thread_or_null(const loading *load, uint32_t id) {
     return thread->number ? thread : NULL;
 }
 
+static void bridge_io(fw_thread_evidence *of, int64_t next_io_ns) {
+    fw_state_span *spans = of->states.items;
+    size_t first = of->states.count;
+    while (first && next_io_ns - spans[first - 1].begin_ns <= BETWEEN_IO_NS &&
+           (spans[first - 1].state == FW_RUN_RUNNING || spans[first - 1].state == FW_RUN_WAITING))
+        first--;
+    if (first && spans[first - 1].state == FW_RUN_IO)
+        for (; first < of->states.count; first++)
+            spans[first].state = FW_RUN_IO;
+}
+
 static void add_state(void *context, const fw_run_interval *interval) {
     fw_evidence *evidence = context;
     if (interval->begin_ns == interval->end_ns || !has_room(evidence, interval->begin_ns))
@@ -56,6 +70,8 @@ static void add_state(void *context, const fw_run_interval *interval) {
     /* What keeps it waiting is on the CPU that it lost, wherever it runs next. */
     if (span.cause == FW_CAUSE_PREEMPTION)
         span.cpu = of->states.count ? of->states.items[of->states.count - 1].cpu : NULL;
+    if (span.state == FW_RUN_IO)
+        bridge_io(of, span.begin_ns);
     FW_PUSH(of->states, span);
 }
 
@@ -82,7 +98,8 @@ static const known_symbol *symbol_of(loading *load, uint32_t id) {
     uint64_t name = fw_hash_text(fw_hash_text(0, symbol->function), symbol->module);
     known = fw_map_entry(&load->by_name, name, sizeof *known);
     if (!known->symbol)
-        *known = (known_symbol){symbol, is_system_module(symbol->module)};
+        *known =
+            (known_symbol){symbol, symbol->function[0] == '[' || is_system_module(symbol->module)};
     fw_map_set_pointer(&load->symbols, (uintptr_t)symbol, known);
     return known;
 }
@@ -152,7 +169,7 @@ static void add_gap(void *context, const fw_gap *gap) {
                        fw_capture_time(load->stream, gap->end_ns)};
     const fw_track_row *track = fw_track_of(&load->stream->ids, gap->track);
     const fw_thread_row *thread = thread_or_null(load, track->thread);
-    if (lost.end_ns <= load->from_ns || lost.begin_ns >= load->to_ns ||
+    if (lost.end_ns <= load->from_ns || lost.begin_ns >= load->to_ns || fw_gap_is_of_samples(gap) ||
         !has_room(evidence, lost.begin_ns))
         return;
     if (!gap->track)

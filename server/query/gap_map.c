@@ -1,5 +1,6 @@
 #include "query/gap_map.h"
 
+#include "model/lost_samples.h"
 #include "store/walk.h"
 
 enum { MAX_STRETCHES = 1 << 17 };
@@ -29,7 +30,8 @@ static void join(fw_gap_map *map, int64_t tolerance_ns) {
 
 static void add_gap(void *context, const fw_gap *gap) {
     loading *load = context;
-    if (gap->track && !fw_track_is_among(fw_track_of(&load->stream->ids, gap->track), load->tracks))
+    if (gap->track ? !fw_track_is_among(fw_track_of(&load->stream->ids, gap->track), load->tracks)
+                   : fw_gap_is_of_samples(gap))
         return;
     FW_PUSH(*load->map, (fw_stretch){fw_capture_time(load->stream, gap->begin_ns),
                                      fw_capture_time(load->stream, gap->end_ns)});

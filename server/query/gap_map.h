@@ -10,7 +10,8 @@ typedef struct {
 /* In order and apart. Free `items`. */
 typedef FW_ARRAY(fw_stretch) fw_gap_map;
 
-/* With the gaps of these kinds of track (see fw_track_is_among()), and those of no one track. */
+/* With the gaps of these kinds of track (see fw_track_is_among()), and those of no one track
+ * but for lost stack samples. */
 void fw_gap_map_load(fw_gap_map *map, fw_capture *capture, uint32_t tracks);
 /* For damage that is met while reading. */
 void fw_gap_map_add(fw_gap_map *map, int64_t begin_ns, int64_t end_ns);

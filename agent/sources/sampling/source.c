@@ -4,6 +4,7 @@
 
 #include "base/system.h"
 #include "base/units.h"
+#include "model/lost_samples.h"
 #include "recorder/perf_scene.h"
 #include "sources/sampling/processes.h"
 #include "sources/sampling/sample.h"
@@ -148,8 +149,7 @@ static void lost(void *context, uint32_t cpu, int64_t begin_ns, int64_t end_ns, 
     /* Any of them may have ended meanwhile. */
     give_waits(source, begin_ns, true);
     source->processes.missed_records = true;
-    fw_sink_gap(source->scene->sink,
-                &(fw_gap){0, begin_ns, end_ns, count, "the buffer of stack samples was full"});
+    fw_sink_gap(source->scene->sink, &(fw_gap){0, begin_ns, end_ns, count, FW_LOST_SAMPLES_REASON});
 }
 
 static void *open_source(fw_scene *scene) {

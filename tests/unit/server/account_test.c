@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "explain/account.h"
+#include "model/lost_samples.h"
 #include "support/dice.h"
 #include "support/sketch.h"
 
@@ -184,6 +185,17 @@ static void each_state_is_a_kind_and_stacks_name_functions(void **state) {
                      "28 preempted by Loader; ");
 }
 
+static void a_burst_of_reads_is_io_even_where_samples_were_lost(void **state) {
+    scene *s = *state;
+    run(s, MAIN, 0, 10, FW_STATE_IO);
+    run(s, MAIN, 30, 40, FW_STATE_IO);
+    run(s, MAIN, 50, 500000, FW_STATE_IO);
+    run(s, MAIN, 500010, 500020, FW_STATE_SLEEPING);
+    fw_sink_gap(s->sketch.sink, &(fw_gap){0, 20, 45, 3, FW_LOST_SAMPLES_REASON});
+    finish(s, 500020, 0, 500020);
+    assert_shares(s, "499970 work; 50 io; ");
+}
+
 static void a_wait_is_followed_to_whoever_worked(void **state) {
     scene *s = *state;
     run(s, MAIN, 0, 10, FW_STATE_SLEEPING);
@@ -298,6 +310,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(zones_alone_give_calls_tags_allocations_and_gaps),
         SCENE(each_state_is_a_kind_and_stacks_name_functions),
+        SCENE(a_burst_of_reads_is_io_even_where_samples_were_lost),
         SCENE(a_wait_is_followed_to_whoever_worked),
         SCENE(holders_are_followed_without_a_scheduler_and_a_circle_ends),
         SCENE(a_fibers_zones_count_while_the_thread_runs_it),
