@@ -74,6 +74,10 @@ static fw_style cell_verdict(fw_buffer *out, const fw_json_value *row, const cha
         fw_put_text(out, grew ? "waits more" : "waits less");
         return FW_DIM;
     }
+    if (strcmp(fw_json_get_text(row, key), "disturbed") == 0) {
+        fw_put_text(out, "slower, on a busy machine");
+        return FW_YELLOW;
+    }
     fw_put_text(out, is_regression ? "REGRESSION" : fw_json_get_text(row, key));
     return is_regression ? FW_RED : grew ? FW_YELLOW : FW_GREEN;
 }
@@ -157,6 +161,9 @@ static void print_side(const char *title, const fw_json_value *side, bool as_mar
                   fw_show_time(fw_json_get_int(side, "max_ns")).text);
     if (incomplete)
         fw_put_format(&text, ", %s incomplete", fw_show_count(incomplete).text);
+    if (fw_json_get_int(side, "starved_ns"))
+        fw_put_format(&text, "; waited %s a frame for a CPU",
+                      fw_show_time(fw_json_get_int(side, "starved_ns")).text);
     if (as_markdown)
         fw_print("- %s: %s\n", title, fw_buffer_text(&text));
     else

@@ -6,7 +6,7 @@
 /* A row matters if its change is this much of what would matter in the whole. */
 #define ROW_SHARE 0.2
 
-typedef enum { SAME, SLOWER, FASTER, ADDED, REMOVED } verdict;
+typedef enum { SAME, SLOWER, FASTER, ADDED, REMOVED, DISTURBED } verdict;
 
 typedef struct {
     const char *name;
@@ -25,18 +25,21 @@ typedef struct {
     bool keeps_all;
     row_list figures, rows[FW_COST_KINDS];
     double floors_ns[FW_COST_KINDS]; /* The least change of a row that matters. */
+    double more_starved_ns, work_after_ns;
     bool sampled_grew;
 } comparison;
 
-static verdict judge(const comparison *self, const row *one, double floor_ns) {
+/* `excuse_ns` is how much of a slowdown other programs may have caused. */
+static verdict judge(const comparison *self, const row *one, double floor_ns, double excuse_ns) {
     fw_interval change = one->change_ns;
-    if (fabs(change.value) <= fmax(self->threshold * one->before_ns, fmax(floor_ns, 0.5)))
-        return SAME;
-    return change.low > 0 ? SLOWER : change.high < 0 ? FASTER : SAME;
+    double least_ns = fmax(self->threshold * one->before_ns, fmax(floor_ns, 0.5));
+    if (change.value > least_ns && change.low > 0)
+        return change.value - excuse_ns > least_ns && change.low > excuse_ns ? SLOWER : DISTURBED;
+    return change.value < -least_ns && change.high < 0 ? FASTER : SAME;
 }
 
-static void add_figure(comparison *self, row figure) {
-    figure.verdict = judge(self, &figure, 0);
+static void add_figure(comparison *self, row figure, double excuse_ns) {
+    figure.verdict = judge(self, &figure, 0, excuse_ns);
     figure.is_regression = figure.verdict == SLOWER;
     FW_PUSH(self->figures, figure);
 }
@@ -51,13 +54,18 @@ static fw_estimate per_frame(const fw_profile *profile, const double *sums) {
 
 static void compare_figures(comparison *self) {
     static const char *const percentiles[FW_COMPARED_PERCENTILES] = {"p50", "p90", "p99"};
+    /* All the waiting for a CPU may have fallen on the frames above a percentile. */
+    static const double shares_above[FW_COMPARED_PERCENTILES] = {0.5, 0.1, 0.01};
     static const char *const sums[FW_SUMS] = {"work", "cpu", "sampled"};
     const fw_profile *before = self->before, *after = self->after;
-    add_figure(self, row_of_means("mean", before->frame_ns, after->frame_ns, FW_FIGURE_RISK));
+    self->more_starved_ns = fmax(after->starved_ns - before->starved_ns, 0);
+    add_figure(self, row_of_means("mean", before->frame_ns, after->frame_ns, FW_FIGURE_RISK),
+               self->more_starved_ns);
     for (size_t i = 0; i < FW_COMPARED_PERCENTILES; i++) {
         fw_interval was = before->percentiles_ns[i], is = after->percentiles_ns[i];
         add_figure(self,
-                   (row){percentiles[i], was.value, is.value, fw_difference_of_intervals(was, is)});
+                   (row){percentiles[i], was.value, is.value, fw_difference_of_intervals(was, is)},
+                   after->starved_ns / shares_above[i]);
     }
     double wholes_ns[FW_SUMS];
     for (size_t i = 0; i < FW_SUMS; i++) {
@@ -65,7 +73,9 @@ static void compare_figures(comparison *self) {
                                per_frame(after, after->sums_ns[i]), FW_FIGURE_RISK);
         wholes_ns[i] = fmin(sum.before_ns, before->frame_ns.mean);
         if (sum.before_ns > 0 && sum.after_ns > 0)
-            add_figure(self, sum);
+            add_figure(self, sum, i == FW_SUM_WORK ? self->more_starved_ns : 0);
+        if (i == FW_SUM_WORK)
+            self->work_after_ns = sum.after_ns;
         self->sampled_grew |= i == FW_SUM_SAMPLED && sum.change_ns.low > 0;
     }
     double share = self->threshold * ROW_SHARE;
@@ -117,7 +127,10 @@ static void compare_pair(comparison *self, pair both, double risk) {
     one.before_count = count_per_frame(self->before, both.before);
     one.after_count = count_per_frame(self->after, both.after);
     one.is_wait = both.before->is_wait || both.after->is_wait;
-    one.verdict = judge(self, &one, self->floors_ns[both.kind]);
+    double share_of_work =
+        both.kind == FW_COST_ZONE && !one.is_wait ? one.after_ns / fmax(self->work_after_ns, 1) : 0;
+    one.verdict =
+        judge(self, &one, self->floors_ns[both.kind], share_of_work * self->more_starved_ns);
     /* A new name may be old work renamed or split off: the figures show if it cost anything. */
     if (one.verdict != SAME && (both.before == &absent || both.after == &absent))
         one.verdict = both.before == &absent ? ADDED : REMOVED;
@@ -148,6 +161,10 @@ static void compare_rows(comparison *self) {
     free(pairs.items);
 }
 
+static void write_time(fw_json *json, const char *key, double ns) {
+    fw_json_int(json, key, llround(fmax(fmin(ns, 0x1p62), -0x1p62)));
+}
+
 static void write_side(fw_json *json, const char *key, const fw_profile *profile) {
     fw_json_object(json, key);
     fw_json_text(json, "set", profile->set);
@@ -155,16 +172,14 @@ static void write_side(fw_json *json, const char *key, const fw_profile *profile
     fw_json_count(json, "incomplete", profile->incomplete);
     fw_json_count(json, "hitches", profile->hitches);
     fw_json_int(json, "max_ns", profile->max_ns);
+    write_time(json, "starved_ns", profile->starved_ns);
     fw_json_end(json);
-}
-
-static void write_time(fw_json *json, const char *key, double ns) {
-    fw_json_int(json, key, llround(fmax(fmin(ns, 0x1p62), -0x1p62)));
 }
 
 /* True if one of them is a regression. */
 static bool write_rows(fw_json *json, const char *key, const row_list *rows, bool are_named) {
-    static const char *const verdicts[] = {"same", "slower", "faster", "added", "removed"};
+    static const char *const verdicts[] = {"same",  "slower",  "faster",
+                                           "added", "removed", "disturbed"};
     bool regressed = false;
     fw_json_array(json, key);
     for (size_t i = 0; i < rows->count; i++) {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "compare/starved.h"
 #include "query/call_tree.h"
 #include "query/frame_figures.h"
 #include "query/totals.h"
@@ -189,6 +190,12 @@ static bool measure(loading *load, const fw_query_options *options, double risk,
                                   {bound_percentile(load, 0.5, figures->p50_ns, risk),
                                    bound_percentile(load, 0.9, figures->p90_ns, risk),
                                    bound_percentile(load, 0.99, figures->p99_ns, risk)}};
+    int64_t from_ns = fw_frame_at(list, load->first)->start_ns;
+    fw_frame last = *fw_frame_at(list, load->end - 1);
+    load->profile->starved_ns =
+        (double)fw_starved_ns(&load->context, list->process, from_ns,
+                              fw_time_add(last.start_ns, last.duration_ns)) /
+        (double)load->profile->frames;
     add_batches(load, whole);
     if (list->failed)
         return fw_fail(err, "%s", list->error.message);

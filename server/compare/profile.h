@@ -24,6 +24,7 @@ typedef struct {
     int64_t max_ns;
     fw_estimate frame_ns;
     fw_interval percentiles_ns[FW_COMPARED_PERCENTILES]; /* p50, p90 and p99. */
+    double starved_ns;                                   /* For each frame: see fw_starved_ns(). */
     /* The rest is of the frames that lost no events. */
     size_t batches;
     double batch_frames[FW_MAX_BATCHES];

@@ -14,6 +14,7 @@ typedef struct {
     int64_t physics_us, tiny_us, shadows_us, solve_us, spin_us;
     const char *physics_name;
     bool is_paced, loses_events;
+    int64_t preempted_us; /* By another program, inside Physics. */
 } game;
 
 static void draw_sample(fw_sketch *sketch, uint32_t track, int64_t ns, const char *name,
@@ -32,16 +33,34 @@ static int64_t draw_zone(fw_sketch *sketch, uint32_t track, int64_t ns, const ch
     return ns + length_us * FW_US;
 }
 
+static void draw_preemption(fw_sketch *sketch, uint32_t cpu, int64_t ns, const game *of) {
+    uint32_t main = fw_thread_at(&sketch->threads, sketch->process, 100, 0, "Main")->id;
+    fw_process_def other = {.pid = 200, .name = "other", .bystander = true};
+    uint32_t stranger =
+        fw_thread_at(&sketch->threads, fw_process_set(&sketch->threads, &other), 200, 0, "Other")
+            ->id;
+    int64_t away_ns = of->preempted_us * FW_US;
+    fw_sink_event(sketch->sink, cpu,
+                  &(fw_event){FW_EVENT_SWITCH, ns, .thread = main, .other_thread = stranger,
+                              .state = FW_STATE_RUNNABLE});
+    fw_sink_event(sketch->sink, cpu,
+                  &(fw_event){FW_EVENT_SWITCH, ns + away_ns, .thread = stranger,
+                              .other_thread = main, .state = FW_STATE_RUNNABLE});
+}
+
 static fw_profile profile_of(game of) {
     fw_sketch sketch;
     fw_sketch_open(&sketch);
     uint32_t thread = fw_sketch_thread(&sketch, 100, "Main");
     uint32_t frames = fw_sketch_track(&sketch, FW_TRACK_FRAMES, "Main");
     uint32_t queue = fw_sketch_track(&sketch, FW_TRACK_GPU_QUEUE, "Graphics");
+    uint32_t cpu = fw_sketch_track(&sketch, FW_TRACK_CPU, "0");
     int64_t ns = 0;
     for (int64_t i = 0; i < FRAMES; i++) {
         int64_t start_ns = ns;
         sketch.is_full = of.loses_events && i >= 50 && i < 90;
+        if (of.preempted_us)
+            draw_preemption(&sketch, cpu, ns, &of);
         draw_sample(&sketch, thread, ns, "solve", of.solve_us);
         draw_sample(&sketch, thread, ns, "busy_loop", of.spin_us);
         ns = draw_zone(&sketch, thread, ns, of.physics_name ? of.physics_name : "Physics",
@@ -174,6 +193,15 @@ FW_TEST(lost_events_do_not_look_like_less_work) {
     assert_in_range(fw_json_get_int(fw_json_member(result, "before"), "incomplete"), 40, 42);
 }
 
+FW_TEST(time_taken_by_another_program_is_no_regression) {
+    assert_false(regresses((game){4000}, (game){5000, .preempted_us = 1000}));
+    assert_row("figures", "p50", "disturbed", 1000);
+    assert_row("zones", "Physics", "disturbed", 1000);
+    assert_int_equal(fw_json_get_int(fw_json_member(result, "after"), "starved_ns"), 1000 * FW_US);
+    assert_true(regresses((game){4000}, (game){5400, .preempted_us = 1000}));
+    assert_row("zones", "Physics", "slower", 1400);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(student_limits_match_the_tables),
@@ -183,6 +211,7 @@ int main(void) {
         cmocka_unit_test(a_tiny_zone_and_a_new_name_are_no_regression),
         cmocka_unit_test(passes_and_functions_are_compared),
         cmocka_unit_test(lost_events_do_not_look_like_less_work),
+        cmocka_unit_test(time_taken_by_another_program_is_no_regression),
     };
     return cmocka_run_group_tests(tests, NULL, release_result);
 }
