@@ -26,7 +26,7 @@ static bool read_limit(unit of, const char *text, double *limit, fw_error *err) 
         return fw_parse_count(text, UINT64_MAX, &count) ||
                fw_fail(err, "'%.40s' is not a whole number", text);
     if (of == RATE)
-        return (!*end && isfinite(*limit) && *limit > 0) ||
+        return (!*end && *limit > 0 && *limit < HUGE_VAL) ||
                fw_fail(err, "'%.40s' is not a number above zero", text);
     /* As seconds, a bare 16.7 would pass for ever. */
     if (!*end)

@@ -59,8 +59,8 @@ static bool read_options(const fw_arguments *args, fw_query_options *options, do
     if (text) {
         char *end;
         *threshold = strtod(text, &end) / 100;
-        if (end == text || (*end && strcmp(end, "%") != 0) || !isfinite(*threshold) ||
-            *threshold < 0)
+        if (end == text || (*end && strcmp(end, "%") != 0) ||
+            !(*threshold >= 0 && *threshold < HUGE_VAL))
             return fw_fail(err, "--threshold: '%.40s' is not a percentage, such as 5%%", text);
     }
     return fw_arguments_apart(args, "json", "markdown", err);
