@@ -141,7 +141,7 @@ fw_lane *fw_lane_at(fw_lanes *lanes, const fw_thread_row *thread, int64_t time_n
     return &of->own;
 }
 
-void fw_lanes_free(fw_lanes *lanes) {
+void fw_zone_lanes_free(fw_lanes *lanes) {
     FW_MAP_EACH(slot, &lanes->threads) {
         thread_lanes *of = slot->pointer;
         free(of->own.blocks.items);

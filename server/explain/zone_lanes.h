@@ -24,7 +24,7 @@ typedef struct {
     fw_walk walk;
 } fw_lanes;
 
-void fw_lanes_free(fw_lanes *lanes);
+void fw_zone_lanes_free(fw_lanes *lanes);
 /* Lowers `until_ns` to when the thread changes lanes. Never NULL, but it may have no blocks. */
 fw_lane *fw_lane_at(fw_lanes *lanes, const fw_thread_row *thread, int64_t time_ns,
                     int64_t *until_ns);

@@ -59,7 +59,7 @@ static void drop_oldest(fw_zone_steps *zones) {
 void fw_zone_steps_close(fw_zone_steps *zones) {
     while (zones->oldest)
         drop_oldest(zones);
-    fw_lanes_free(&zones->lanes);
+    fw_zone_lanes_free(&zones->lanes);
     fw_map_free_all(&zones->children);
     fw_block_free(&zones->block);
     free(zones->paths.items);
