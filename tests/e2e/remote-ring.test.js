@@ -77,6 +77,7 @@ test("an agent's ring sends only its saves, and can be dumped and stopped", asyn
   const armed = await server.row(ring);
   assert.deepEqual([armed.state, armed.ring, armed.zones], ["armed", ring, 0]);
 
+  assert.match((await server.api("GET", `sessions/${ring}/frames`)).body.toString(), /its saves/);
   await assertCounted(await server.dump(ring), { frames: 20 });
   const short = await query("info", await server.dump(ring, "--last", "1ms"));
   assert.equal(short.counts.zones, 0);
