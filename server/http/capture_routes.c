@@ -105,8 +105,11 @@ static void read_session(fw_exchange *exchange, const fw_query *query, fw_handle
     fw_session session;
     if (!fw_require_session(exchange, &session))
         return;
-    if (query && session.entry.overview.ring == exchange->session && strcmp(query->name, "info") != 0)
-        fw_send_error(exchange, 409, "a flight recorder's events are in its saves: `framewake ls` lists them, and `framewake dump` makes one");
+    if (query && session.entry.overview.ring == exchange->session &&
+        strcmp(query->name, "info") != 0)
+        fw_send_error(exchange, 409,
+                      "a flight recorder's events are in its saves: `framewake ls` lists them, and "
+                      "`framewake dump` makes one");
     else if (session.entry.overview.bytes && exchange->http->transfers < FW_MAX_TRANSFERS)
         start_reading(exchange, query, session.entry.state == FW_RECORDING);
     else if (!session.entry.overview.bytes && *session.problem.message)
