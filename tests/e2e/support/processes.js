@@ -97,8 +97,9 @@ export class Process {
 
   /** Asks first, so that a recorder can remove its tracefs instance. */
   async stop(signal = "SIGTERM") {
+    // First, because one that comes late cancels the stop by which LeakSanitizer attaches at exit.
+    if (signal !== "SIGKILL") this.kill("SIGCONT");
     this.kill(signal);
-    this.kill("SIGCONT");
     await until("its end", () => this.exit, GRACE_MS).catch(() => this.kill("SIGKILL"));
     try {
       return await this.ended();
