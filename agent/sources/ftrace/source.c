@@ -19,6 +19,8 @@ enum { ADD_ROUNDS = 4 };
 
 /* Gives an instance what programs write to the machine's trace_marker. While an instance that has
  * it is not tracing, those writes fail, even for the main trace. */
+#define SWEEP_NS (5 * FW_SECOND)
+
 static const char copy_markers[] = "options/copy_trace_marker";
 
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
     fw_trace_buffers game, machine;
     fw_ftrace_decoder *decoder; /* From the start on. */
     fw_heap by_time;
-    int64_t read_ns, stopped_ns;
+    int64_t read_ns, stopped_ns, swept_ns;
 } ftrace_source;
 
 /* The kernel traces its own ids, which mean other processes inside a pid namespace. */
@@ -216,6 +218,27 @@ static void stop(void *context) {
     source->stopped_ns = fw_host_ns();
 }
 
+/* A flight recorder runs for days, and must not remember every program that once met the game. */
+static void forget_bystanders(void *context) {
+    ftrace_source *source = context;
+    fw_thread_table *threads = &source->scene->threads;
+    int64_t now_ns = fw_host_ns();
+    if (!source->scene->flight || !source->decoder || now_ns - source->swept_ns < SWEEP_NS)
+        return;
+    source->swept_ns = now_ns;
+    fw_ftrace_end_bystanders(source->decoder, fw_process_of_thread, now_ns);
+    fw_id_list gone = {0};
+    FW_MAP_EACH(slot, &threads->processes) {
+        uint32_t pid = (uint32_t)slot->key;
+        if (!fw_process_is_recorded(threads, fw_process_find(threads, pid)) &&
+            !fw_process_of_thread(pid))
+            FW_PUSH(gone, pid);
+    }
+    for (size_t i = 0; i < gone.count; i++)
+        fw_process_forget(threads, gone.items[i]);
+    free(gone.items);
+}
+
 const fw_source fw_ftrace_source = {
     .name = "ftrace",
     .gives = "Context switches, who woke each thread, markers, vblanks and GPU jobs",
@@ -223,6 +246,7 @@ const fw_source fw_ftrace_source = {
     .open = open_source,
     .add_target = add_target,
     .start = start,
+    .scan = forget_bystanders,
     .poll = poll_source,
     .stop = stop,
     .close = close_source};

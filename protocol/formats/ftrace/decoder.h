@@ -23,6 +23,10 @@ typedef struct fw_ftrace_decoder fw_ftrace_decoder;
 
 fw_ftrace_decoder *fw_ftrace_decoder_new(const fw_ftrace_decoder_options *options);
 void fw_ftrace_decoder_free(fw_ftrace_decoder *decoder);
+/* A trace of one game lacks the deaths of other programs' threads. Ends those for which
+ * `process_of` gives 0. */
+void fw_ftrace_end_bystanders(fw_ftrace_decoder *decoder, uint32_t (*process_of)(uint32_t tid),
+                              int64_t time_ns);
 
 /* A name or a tgid from a file's tables, for when the task appears. */
 void fw_ftrace_expect(fw_ftrace_decoder *decoder, const fw_ftrace_task *task);

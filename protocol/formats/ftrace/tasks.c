@@ -168,6 +168,19 @@ void fw_ftrace_task_died(fw_ftrace_decoder *decoder, fw_followed *task, int64_t 
     let_go(decoder, task, time_ns);
 }
 
+void fw_ftrace_end_bystanders(fw_ftrace_decoder *decoder, uint32_t (*process_of)(uint32_t tid),
+                              int64_t time_ns) {
+    FW_ARRAY(fw_followed *) gone = {0};
+    FW_MAP_EACH(slot, &decoder->living) {
+        uint32_t tid = (uint32_t)slot->key;
+        if (fw_ftrace_is_bystander(decoder, tid, time_ns) && !process_of(tid))
+            FW_PUSH(gone, slot->pointer);
+    }
+    for (size_t i = 0; i < gone.count; i++)
+        fw_ftrace_task_died(decoder, gone.items[i], time_ns);
+    free(gone.items);
+}
+
 static uint32_t add_process(fw_ftrace_decoder *decoder, const fw_ftrace_task *task,
                             int64_t time_ns) {
     const fw_ftrace_decoder_options *options = &decoder->options;
