@@ -101,7 +101,8 @@ const fw_command fw_events_command = {
     .name = "events",
     .summary = "List single events in order of time",
     .usage = "CAPTURE [OPTION...]",
-    .description = "Lists zones, messages, counter values, context switches and gaps, one on each "
+    .description = "Lists zones, messages, counter values, lock waits, allocations, context "
+                   "switches and gaps, one on each "
                    "line. CAPTURE is a file, or a session's id.",
     .examples = "run.fwc --thread Main --from 2.5s --to 2.6s\nrun.fwc --kind counter --csv",
     .operand = "CAPTURE",

@@ -79,6 +79,18 @@ static void print_gpu(const fw_json_value *frames) {
                       "not known: the GPU had time to spare, and the CPU was not seen");
 }
 
+static void print_allocations(const fw_json_value *frames) {
+    if (!fw_json_get_int(frames, "allocations"))
+        return;
+    double count = fw_json_get_double(frames, "count");
+    fw_print_fact(
+        "Allocated", FW_PLAIN, "%s in %.1f calls a frame; at most %s, in frame %" PRId64,
+        fw_show_size((uint64_t)(fw_json_get_double(frames, "allocated_bytes") / count)).text,
+        fw_json_get_double(frames, "allocations") / count,
+        fw_show_size((uint64_t)fw_json_get_int(frames, "max_allocated_bytes")).text,
+        fw_json_get_int(frames, "max_allocated_frame"));
+}
+
 static void print_figures(const fw_json_value *frames) {
     fw_print_fact("Frames", FW_BOLD, "%s in %s, %.1f a second", count_of(frames, "count").text,
                   fw_json_get_text(frames, "set"), fw_json_get_double(frames, "fps"));
@@ -94,6 +106,7 @@ static void print_figures(const fw_json_value *frames) {
         fw_print_fact("Incomplete", FW_YELLOW, "%s, not seen whole and left out of the figures",
                       count_of(frames, "incomplete").text);
     print_gpu(frames);
+    print_allocations(frames);
     print_other_sets(frames);
 }
 
@@ -123,30 +136,44 @@ static void print_histogram(const fw_json_value *frames) {
 typedef struct {
     int64_t index, start_ns, duration_ns;
     bool hitch, incomplete;
-    int64_t gpu_ns; /* Negative if it is not known. */
-    const char *bound;
+    int64_t gpu_ns;    /* Negative if it is not known. */
+    const char *bound; /* Ends at a comma, if it has one. */
+    int64_t allocations, allocated_bytes;
 } frame_row;
 
-static void print_frame_titles(bool with_gpu) {
+typedef struct {
+    bool gpu, allocations;
+} frame_columns;
+
+static frame_columns columns_of(const fw_json_value *frames) {
+    return (frame_columns){has_gpu(frames), knows(frames, "allocations")};
+}
+
+static void print_frame_titles(frame_columns with) {
     fw_print_styled(FW_BOLD, "    Frame           Start   Duration");
-    fw_print_styled(FW_BOLD, with_gpu ? "   GPU time  Bound" : "");
+    fw_print_styled(FW_BOLD, with.gpu ? "   GPU time  Bound" : "");
+    fw_print_styled(FW_BOLD, with.allocations ? "     Allocs   Allocated" : "");
     fw_print("\n");
 }
 
-static void print_frame(const frame_row *frame, bool with_gpu) {
+static void print_frame(const frame_row *frame, frame_columns with) {
     fw_print("%9" PRId64 "  %12.6f s  %9s", frame->index, (double)frame->start_ns / 1e9,
              fw_show_time(frame->duration_ns).text);
-    if (with_gpu)
-        fw_print("  %9s  %5s", frame->gpu_ns < 0 ? "-" : fw_show_time(frame->gpu_ns).text,
-                 *frame->bound ? frame->bound : "-");
+    int bound_size = (int)strcspn(frame->bound, ",");
+    if (with.gpu)
+        fw_print("  %9s  %5.*s", frame->gpu_ns < 0 ? "-" : fw_show_time(frame->gpu_ns).text,
+                 FW_MAX(bound_size, 1), bound_size ? frame->bound : "-");
+    if (with.allocations)
+        fw_print("  %9s  %10s", fw_show_count((uint64_t)frame->allocations).text,
+                 fw_show_size((uint64_t)frame->allocated_bytes).text);
     fw_print_styled(FW_RED, frame->hitch ? "  hitch" : "");
     fw_print_styled(FW_YELLOW, frame->incomplete ? "  incomplete" : "");
     fw_print("\n");
 }
 
-static void print_worst(const fw_json_value *worst, bool with_gpu) {
+static void print_worst(const fw_json_value *worst, frame_columns with) {
     fw_print_heading("Worst frames");
-    print_frame_titles(with_gpu);
+    print_frame_titles(with);
     const fw_json_value *frame;
     for (size_t i = 0; (frame = fw_json_item(worst, i)); i++)
         print_frame(
@@ -154,8 +181,9 @@ static void print_worst(const fw_json_value *worst, bool with_gpu) {
                          fw_json_get_int(frame, "duration_ns"), fw_json_get_bool(frame, "hitch"),
                          fw_json_get_bool(frame, "incomplete"),
                          knows(frame, "gpu_ns") ? fw_json_get_int(frame, "gpu_ns") : -1,
-                         fw_json_get_text(frame, "bound")},
-            with_gpu);
+                         fw_json_get_text(frame, "bound"), fw_json_get_int(frame, "allocations"),
+                         fw_json_get_int(frame, "allocated_bytes")},
+            with);
 }
 
 static void put_zoom(fw_buffer *zoom, const fw_json_value *frame) {
@@ -190,7 +218,7 @@ bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err)
         explain_none(question);
     if (fw_json_length(worst)) {
         print_histogram(frames);
-        print_worst(worst, has_gpu(frames));
+        print_worst(worst, columns_of(frames));
         put_zoom(zoom, fw_json_item(worst, 0));
     }
     fw_json_release(frames);
@@ -199,26 +227,29 @@ bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err)
 
 typedef struct {
     uint64_t lines;
-    bool with_gpu;
+    frame_columns with;
 } listing;
 
-/* A line of the CSV: index,start_ns,duration_ns,hitch,incomplete,gpu_ns,bound */
+/* A line of the CSV: index,start_ns,duration_ns,hitch,incomplete,gpu_ns,bound, and perhaps
+ * allocations,allocated_bytes and more. */
 static bool list_frame(void *context, const char *line, fw_error *err) {
     (void)err;
     listing *list = context;
     if (++list->lines == 1)
         return true;
     if (list->lines == 2)
-        print_frame_titles(list->with_gpu);
-    int64_t fields[6];
+        print_frame_titles(list->with);
+    int64_t fields[9];
+    const char *bound = "";
     for (size_t i = 0; i < FW_COUNT(fields); i++) {
+        bound = i == 6 ? line : bound;
         fields[i] = *line == 't' ? 1 : *line == ',' ? -1 : strtoll(line, NULL, 10);
         line += strcspn(line, ",");
         line += *line == ',';
     }
-    print_frame(
-        &(frame_row){fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], line},
-        list->with_gpu);
+    print_frame(&(frame_row){fields[0], fields[1], fields[2], fields[3], fields[4], fields[5],
+                             bound, fields[7], fields[8]},
+                list->with);
     return true;
 }
 
@@ -227,7 +258,7 @@ static bool list_frames(fw_question *question, fw_error *err) {
     fw_json_value *summary = ask_summary(question, err);
     if (!summary)
         return false;
-    listing list = {.with_gpu = has_gpu(summary)};
+    listing list = {.with = columns_of(summary)};
     fw_json_release(summary);
     question->options.form = FW_AS_CSV;
     if (!fw_ask_lines(question, list_frame, &list, err))

@@ -5,9 +5,9 @@
 #include "query/event_order.h"
 #include "store/warnings.h"
 
-enum { FLUSH_BYTES = 256 << 10 };
+enum { FLUSH_BYTES = 256 << 10, EXPORTED_ITEMS = FW_HOLDS_FRAMES - 1 };
 
-_Static_assert(FW_HOLDS_GAPS == 1 << FW_ITEM_GAP && FW_HOLDS_FRAMES == 1 << FW_ITEM_KINDS,
+_Static_assert(FW_HOLDS_GAPS == 1 << FW_ITEM_GAP && FW_HOLDS_FRAMES == 2 << FW_ITEM_GAP,
                "the first FW_HOLDS_ are the kinds of item");
 
 /* The place of a pass in the frame sets. */
@@ -44,9 +44,9 @@ static void start_pass(fw_export *export, uint32_t what) {
     self->frames.stream = what & FW_HOLDS_FRAMES ? 0 : self->context.capture->streams.count;
     self->frames.set = 0;
     self->frames.is_walking = self->frames.has_block = false;
-    if (what & FW_ALL_ITEMS)
+    if (what & EXPORTED_ITEMS)
         self->order = fw_event_order_open(
-            &self->context, &(fw_item_filter){what & FW_ALL_ITEMS, INT64_MIN, INT64_MAX});
+            &self->context, &(fw_item_filter){what & EXPORTED_ITEMS, INT64_MIN, INT64_MAX});
 }
 
 static bool next_frame_block(source *self, const fw_stream *stream, uint32_t track) {
@@ -229,6 +229,8 @@ static void warn_of_what_is_left_out(source *self, const fw_exporter *exporter) 
                  {FW_HOLDS_WAKEUPS, FW_TOTAL_WAKEUPS, "wake-ups"},
                  {FW_HOLDS_SAMPLES, FW_TOTAL_SAMPLES, "stack samples"},
                  {FW_HOLDS_GAPS, FW_TOTAL_GAPS, "gaps"},
+                 {0, FW_TOTAL_LOCK_WAITS, "lock waits"},
+                 {0, FW_TOTAL_ALLOCATIONS, "allocation events"},
                  {FW_HOLDS_ATTACHMENTS, FW_TOTALS, "attachments"}};
     fw_buffer list = {0};
     for (size_t i = 0; i < FW_COUNT(parts); i++) {

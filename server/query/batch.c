@@ -111,15 +111,16 @@ static void attach_event(fw_batch *batch, row *owner, const fw_event *given, uin
 }
 
 static void add_standalone(follower *f, const fw_event *event) {
-    static const fw_item_kind kinds[] = {[FW_EVENT_INSTANT] = FW_ITEM_INSTANT,
-                                         [FW_EVENT_COUNTER] = FW_ITEM_COUNTER,
-                                         [FW_EVENT_SWITCH] = FW_ITEM_SWITCH,
-                                         [FW_EVENT_WAKEUP] = FW_ITEM_WAKEUP,
-                                         [FW_EVENT_SAMPLE] = FW_ITEM_SAMPLE};
+    static const fw_item_kind kinds[] = {
+        [FW_EVENT_INSTANT] = FW_ITEM_INSTANT,      [FW_EVENT_COUNTER] = FW_ITEM_COUNTER,
+        [FW_EVENT_SWITCH] = FW_ITEM_SWITCH,        [FW_EVENT_WAKEUP] = FW_ITEM_WAKEUP,
+        [FW_EVENT_SAMPLE] = FW_ITEM_SAMPLE,        [FW_EVENT_LOCK_WAIT] = FW_ITEM_LOCK_WAIT,
+        [FW_EVENT_ALLOCATION] = FW_ITEM_ALLOCATION};
     bool is_span = event->kind == FW_EVENT_SPAN;
     if (!is_span && (event->kind >= FW_COUNT(kinds) || !kinds[event->kind]))
         return;
-    int64_t duration_ns = is_span ? event->duration_ns : 0;
+    bool has_length = is_span || event->kind == FW_EVENT_LOCK_WAIT;
+    int64_t duration_ns = has_length ? event->duration_ns : 0;
     uint32_t place = add_row(f->maker, f->batch, is_span ? f->span_kind : kinds[event->kind],
                              event->time_ns - duration_ns, event->description);
     if (!place)
@@ -128,7 +129,7 @@ static void add_standalone(follower *f, const fw_event *event) {
     added->duration_ns = duration_ns;
     added->depth = (uint16_t)event->depth;
     added->thread = event->thread ? event->thread : f->thread;
-    added->unfinished = is_span && (event->flags & FW_FLAG_UNFINISHED);
+    added->unfinished = has_length && (event->flags & FW_FLAG_UNFINISHED);
     attach_event(f->batch, added, event, f->batch->track);
 }
 

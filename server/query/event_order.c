@@ -14,7 +14,9 @@ static const struct {
                                {"switch", 1U << FW_EVENT_SWITCH},
                                {"wakeup", 1U << FW_EVENT_WAKEUP},
                                {"sample", 1U << FW_EVENT_SAMPLE},
-                               {"gap", FW_HAS_GAPS}};
+                               {"gap", FW_HAS_GAPS},
+                               {"lock", 1U << FW_EVENT_LOCK_WAIT},
+                               {"alloc", 1U << FW_EVENT_ALLOCATION}};
 
 /* A page or a message that is waiting for its time, or once read, the rest of its items. */
 typedef struct {
@@ -46,7 +48,7 @@ bool fw_parse_item_kinds(const char *text, uint32_t *kinds, fw_error *err) {
         if (kind == FW_ITEM_KINDS)
             return fw_fail(err,
                            "'%.*s' is not one of zone, gpu, instant, counter, switch, wakeup, "
-                           "sample and gap",
+                           "sample, gap, lock and alloc",
                            (int)FW_MIN(length, 60), text);
         *kinds |= 1U << kind;
         text = text[length] ? text + length + 1 : NULL;

@@ -8,7 +8,7 @@ typedef struct {
     const fw_item *item;
     const fw_track_row *track;
     const fw_thread_row *thread; /* Row 0 if it has none. */
-    const fw_thread_row *other;  /* Who left the CPU, or who woke `thread`. */
+    const fw_thread_row *other;  /* Who left the CPU, woke `thread` or held its lock. */
     const char *name;
     size_t name_size;
 } shown_item;
@@ -109,14 +109,27 @@ static void write_scheduler_tags(fw_json *json, const shown_item *shown) {
     }
 }
 
+static void write_resource_tags(fw_json *json, const shown_item *shown) {
+    const fw_event *event = shown->item->event;
+    if (shown->item->kind == FW_ITEM_ALLOCATION) {
+        fw_json_count(json, event->flags & FW_FLAG_FREED ? "frees" : "allocations", event->link);
+    } else if (shown->other->number) {
+        fw_json_count(json, "holder_tid", shown->other->tid);
+        fw_json_text(json, "holder_name", shown->other->name);
+    }
+}
+
 static void write_tags(fw_rows *rows, const shown_item *shown) {
     fw_item_kind kind = shown->item->kind;
     bool of_scheduler = kind == FW_ITEM_SWITCH || kind == FW_ITEM_WAKEUP;
-    if (!of_scheduler && !shown->item->tag_count)
+    bool of_resource = kind == FW_ITEM_LOCK_WAIT || kind == FW_ITEM_ALLOCATION;
+    if (!of_scheduler && !of_resource && !shown->item->tag_count)
         return;
     fw_json *json = fw_row_nest(rows, "tags", false);
     if (of_scheduler)
         write_scheduler_tags(json, shown);
+    if (of_resource)
+        write_resource_tags(json, shown);
     write_own_tags(json, shown);
     fw_row_end_nest(rows, "tags");
 }
@@ -192,7 +205,7 @@ static void write_item(fw_rows *rows, const shown_item *shown) {
     write_place(rows, shown);
     fw_row_bytes(rows, "name", shown->name, shown->name_size);
     fw_row_int(rows, "start_ns", item->start_ns);
-    if (is_span || item->kind == FW_ITEM_GAP)
+    if (is_span || item->kind == FW_ITEM_GAP || item->kind == FW_ITEM_LOCK_WAIT)
         fw_row_int(rows, "duration_ns", item->duration_ns);
     if (is_span)
         fw_row_count(rows, "depth", item->depth);

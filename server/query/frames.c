@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "query/frame_allocations.h"
 #include "query/frame_figures.h"
 #include "query/frame_gpu.h"
 
@@ -10,6 +11,12 @@ typedef struct {
     fw_frame_gpu worst[FW_WORST_FRAMES];
 } gpu_figures;
 
+typedef struct {
+    bool known;
+    fw_allocated total, worst[FW_WORST_FRAMES];
+    uint64_t most_bytes, most_bytes_frame;
+} allocation_figures;
+
 static void write_text_if(fw_rows *rows, const char *key, const char *text) {
     if (text)
         fw_row_text(rows, key, text);
@@ -17,7 +24,8 @@ static void write_text_if(fw_rows *rows, const char *key, const char *text) {
         fw_row_null(rows, key);
 }
 
-static void write_frame(fw_rows *rows, uint64_t index, const fw_frame *frame, fw_frame_gpu gpu) {
+static void write_frame(fw_rows *rows, uint64_t index, const fw_frame *frame, fw_frame_gpu gpu,
+                        const fw_allocated *allocated) {
     fw_row_begin(rows);
     fw_row_count(rows, "index", index);
     fw_row_int(rows, "start_ns", frame->start_ns);
@@ -26,6 +34,8 @@ static void write_frame(fw_rows *rows, uint64_t index, const fw_frame *frame, fw
     fw_row_bool(rows, "incomplete", frame->incomplete);
     fw_row_count_if(rows, "gpu_ns", gpu.has_time, (uint64_t)gpu.gpu_ns);
     write_text_if(rows, "bound", fw_bound_name(gpu.bound));
+    if (allocated)
+        fw_allocated_write(rows, allocated);
     fw_row_end(rows);
 }
 
@@ -85,8 +95,37 @@ static void write_gpu_figures(fw_rows *rows, const fw_process_row *process,
     fw_row_count_if(rows, "wait_bound", any_bound, bound[FW_BOUND_WAIT]);
 }
 
+static void figure_allocations(fw_query_context *context, fw_frame_list *list, uint64_t first,
+                               uint64_t end, const fw_frame_figures *figures,
+                               allocation_figures *memory) {
+    fw_frame_allocations *reader = fw_frame_allocations_open(context, list, first, end);
+    *memory = (allocation_figures){reader != NULL};
+    if (!reader)
+        return;
+    for (uint64_t i = first; i < end; i++) {
+        const fw_allocated *frame = fw_frame_allocations_in(reader, fw_frame_at(list, i));
+        if (frame->allocated_bytes > memory->most_bytes) {
+            memory->most_bytes = frame->allocated_bytes;
+            memory->most_bytes_frame = i;
+        }
+        for (size_t j = 0; j < FW_WORST_FRAMES; j++)
+            if (figures->worst[j].index == i)
+                memory->worst[j] = *frame;
+    }
+    memory->total = *fw_frame_allocations_total(reader);
+    fw_frame_allocations_close(reader);
+}
+
+static void write_allocation_figures(fw_rows *rows, const allocation_figures *memory) {
+    if (!memory->known)
+        return;
+    fw_allocated_write(rows, &memory->total);
+    fw_row_count(rows, "max_allocated_bytes", memory->most_bytes);
+    fw_row_count_if(rows, "max_allocated_frame", memory->most_bytes != 0, memory->most_bytes_frame);
+}
+
 static void write_histogram_and_worst(fw_rows *rows, const fw_frame_figures *figures,
-                                      const gpu_figures *gpu) {
+                                      const gpu_figures *gpu, const allocation_figures *memory) {
     fw_rows_list(rows, "histogram");
     for (size_t i = 0; i < FW_FRAME_BARS; i++) {
         if (!figures->bars[i])
@@ -100,22 +139,34 @@ static void write_histogram_and_worst(fw_rows *rows, const fw_frame_figures *fig
     fw_rows_end(rows);
     fw_rows_list(rows, "worst");
     for (size_t i = 0; i < FW_WORST_FRAMES && i < figures->timed; i++)
-        write_frame(rows, figures->worst[i].index, &figures->worst[i].frame, gpu->worst[i]);
+        write_frame(rows, figures->worst[i].index, &figures->worst[i].frame, gpu->worst[i],
+                    memory->known ? &memory->worst[i] : NULL);
     fw_rows_end(rows);
 }
 
+#define FRAME_COLUMNS "index", "start_ns", "duration_ns", "hitch", "incomplete", "gpu_ns", "bound"
+#define SUMMARY_COLUMNS                                                                            \
+    "set", "count", "mean_ns", "min_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns",                   \
+        "slowest_1pct_ns", "fps", "hitches", "incomplete", "gpu_process", "gpu_frames",            \
+        "gpu_mean_ns", "gpu_p50_ns", "gpu_p99_ns", "gpu_max_ns", "cpu_bound", "gpu_bound",         \
+        "wait_bound"
+
+static const char *const *columns_of(const fw_query_context *context) {
+    static const char *const frame[] = {FRAME_COLUMNS, NULL};
+    static const char *const summary[] = {SUMMARY_COLUMNS, NULL};
+    static const char *const allocating_frame[] = {FRAME_COLUMNS, FW_ALLOCATED_COLUMNS, NULL};
+    static const char *const allocating_summary[] = {
+        SUMMARY_COLUMNS, FW_ALLOCATED_COLUMNS, "max_allocated_bytes", "max_allocated_frame", NULL};
+    if (fw_has_allocations(context->capture))
+        return context->options->summary ? allocating_summary : allocating_frame;
+    return context->options->summary ? summary : frame;
+}
+
 static void write_result(fw_query_context *context, fw_frame_list *list) {
-    static const char *const frame_columns[] = {"index",      "start_ns", "duration_ns", "hitch",
-                                                "incomplete", "gpu_ns",   "bound",       NULL};
-    static const char *const summary_columns[] = {
-        "set",         "count",      "mean_ns",         "min_ns",     "p50_ns",     "p90_ns",
-        "p99_ns",      "max_ns",     "slowest_1pct_ns", "fps",        "hitches",    "incomplete",
-        "gpu_process", "gpu_frames", "gpu_mean_ns",     "gpu_p50_ns", "gpu_p99_ns", "gpu_max_ns",
-        "cpu_bound",   "gpu_bound",  "wait_bound",      NULL};
     bool summary = context->options->summary;
     uint64_t first = fw_first_frame_from(list, context->from_ns);
     uint64_t end = FW_MAX(fw_first_frame_from(list, context->to_ns), first);
-    fw_rows *rows = fw_query_begin(context, summary ? summary_columns : frame_columns);
+    fw_rows *rows = fw_query_begin(context, columns_of(context));
     fw_frame_gpu_reader *reader = fw_frame_gpu_open(context, list, end);
     bool has_figures = rows->json || summary;
     if (has_figures) {
@@ -123,20 +174,26 @@ static void write_result(fw_query_context *context, fw_frame_list *list) {
         fw_figure_frames(list, first, end, &figures);
         gpu_figures gpu;
         figure_gpu(reader, first, end, &figures, &gpu);
+        allocation_figures memory;
+        figure_allocations(context, list, first, end, &figures, &memory);
         fw_row_begin(rows);
         write_sets(rows, context->capture, list->set);
         write_figures(rows, end - first, &figures);
         write_gpu_figures(rows, list->process, &gpu);
+        write_allocation_figures(rows, &memory);
         if (rows->json)
-            write_histogram_and_worst(rows, &figures, &gpu);
+            write_histogram_and_worst(rows, &figures, &gpu, &memory);
         fw_histogram_free(&gpu.times.histogram);
     }
     if (!summary) {
+        fw_frame_allocations *allocations = fw_frame_allocations_open(context, list, first, end);
         fw_rows_list(rows, "frames");
         for (uint64_t i = first; i < end && fw_query_flush(context); i++) {
             fw_frame_gpu gpu = fw_frame_gpu_at(reader, i);
-            write_frame(rows, i, fw_frame_at(list, i), gpu);
+            const fw_frame *frame = fw_frame_at(list, i);
+            write_frame(rows, i, frame, gpu, fw_frame_allocations_in(allocations, frame));
         }
+        fw_frame_allocations_close(allocations);
         fw_rows_end(rows);
     }
     if (has_figures)

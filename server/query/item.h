@@ -11,6 +11,8 @@ typedef enum {
     FW_ITEM_WAKEUP,
     FW_ITEM_SAMPLE,
     FW_ITEM_GAP,
+    FW_ITEM_LOCK_WAIT,
+    FW_ITEM_ALLOCATION,
     FW_ITEM_KINDS
 } fw_item_kind;
 

@@ -25,7 +25,7 @@ const fw_query_parameter fw_name_parameter = {"name", "TEXT",
 const fw_query_parameter fw_kind_parameter = {
     "kind",
     "KIND",
-    "only these: zone, gpu, instant, counter, switch, wakeup, sample, gap",
+    "only these: zone, gpu, instant, counter, switch, wakeup, sample, gap, lock, alloc",
     FW_PARAMETER_TEXT,
     FW_OPTION(kind),
     .check = check_kinds};
@@ -85,6 +85,8 @@ static bool options_agree(const fw_query_options *options, fw_error *err) {
         return fw_fail(err, "give `frame`, or `from` and `to`, not both");
     if (options->top_down + options->bottom_up + options->folded > 1)
         return fw_fail(err, "give one of `top-down`, `bottom-up` and `folded`");
+    if (options->locks && options->pools)
+        return fw_fail(err, "give `locks` or `pools`, not both");
     return !options->set || !options->frames_from ||
            fw_fail(err, "frames come from `set` or from `frames-from`, not from both");
 }

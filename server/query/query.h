@@ -17,6 +17,7 @@ typedef struct {
     bool all;
     bool summary;
     bool top_down, bottom_up, folded, blocked;
+    bool locks, pools;
     bool has_frame;
     uint64_t frame;
     uint64_t limit; /* 0 for none. */

@@ -102,6 +102,10 @@ static fw_total total_of(fw_event_kind kind, bool on_gpu) {
         return FW_TOTAL_WAKEUPS;
     case FW_EVENT_SAMPLE:
         return FW_TOTAL_SAMPLES;
+    case FW_EVENT_LOCK_WAIT:
+        return FW_TOTAL_LOCK_WAITS;
+    case FW_EVENT_ALLOCATION:
+        return FW_TOTAL_ALLOCATIONS;
     case FW_EVENT_UNKNOWN:
         return FW_TOTAL_UNKNOWN_EVENTS;
     default:

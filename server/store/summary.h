@@ -39,6 +39,8 @@ typedef enum {
     FW_TOTAL_LOST_EVENTS,
     FW_TOTAL_GAPS,
     FW_TOTAL_PAUSES, /* Among the gaps. */
+    FW_TOTAL_LOCK_WAITS,
+    FW_TOTAL_ALLOCATIONS, /* Events, each of which may stand for many calls. */
     FW_TOTALS
 } fw_total;
 
