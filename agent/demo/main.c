@@ -76,5 +76,6 @@ int main(int argc, char **argv) {
     renderer_stop();
     assets_stop();
     jobs_stop();
+    world_stop();
     return 0;
 }

@@ -3,9 +3,11 @@
 #include <framewake.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "assets.h"
 #include "jobs.h"
+#include "platform.h"
 #include "work.h"
 
 enum { ISLANDS = 4, CRATES_PER_ISLAND = 256, CRATES = ISLANDS * CRATES_PER_ISLAND, GUARDS = 3 };
@@ -18,7 +20,14 @@ typedef struct {
     float x, y, z, speed_y;
 } body;
 
+typedef struct script_object {
+    struct script_object *older;
+    char fields[1024 - sizeof(void *)];
+} script_object;
+
 static body crates[CRATES], player;
+static script_object *garbage;
+static os_semaphore *contacts_lock;
 static int lap_frame;
 static int heap_kib = LIVE_HEAP_KIB + (LAP_FRAMES - COLLECT_AT) * GARBAGE_KIB_PER_FRAME;
 
@@ -29,6 +38,7 @@ void world_start(void) {
         int row = i / 32, column = i % 32;
         crates[i] = (body){.x = (float)column - 10, .y = (float)(i % 17), .z = (float)row - 16};
     }
+    contacts_lock = os_semaphore_new(1);
     work_for_us(4000);
     FW_MESSAGE("entered harbour");
 }
@@ -41,10 +51,34 @@ static void move_player(void) {
     work_for_us(25);
 }
 
+static void make_garbage(void) {
+    script_object *object = malloc(sizeof *object);
+    if (!object)
+        return;
+    FW_ALLOC("Script heap", object, sizeof *object);
+    object->older = garbage;
+    garbage = object;
+}
+
+static void free_garbage(void) {
+    while (garbage) {
+        script_object *object = garbage;
+        garbage = object->older;
+        FW_FREE("Script heap", object, sizeof *object);
+        free(object);
+    }
+}
+
+void world_stop(void) {
+    free_garbage();
+    os_semaphore_free(contacts_lock);
+}
+
 static void collect_garbage(void) {
     FW_ZONE_CATEGORY("Collect garbage", "Scripts");
     FW_TAG_INT("freed KiB", heap_kib - LIVE_HEAP_KIB);
     FW_MESSAGE("script heap is full");
+    free_garbage();
     work_for_us(38000);
     heap_kib = LIVE_HEAP_KIB;
 }
@@ -52,6 +86,8 @@ static void collect_garbage(void) {
 static void run_scripts(void) {
     FW_ZONE_CATEGORY("Scripts", "Scripts");
     work_for_us(220);
+    for (int i = 0; i < GARBAGE_KIB_PER_FRAME; i++)
+        make_garbage();
     heap_kib += GARBAGE_KIB_PER_FRAME;
     if (lap_frame == COLLECT_AT)
         collect_garbage();
@@ -84,13 +120,24 @@ static bool fall(body *crate) {
     return true;
 }
 
+/* All islands share one list of contacts, so workers that finish together wait for each other. */
+static void report_contacts(int contacts) {
+    FW_LOCK_WAIT("Contact list", contacts_lock);
+    os_semaphore_wait(contacts_lock);
+    FW_LOCK_ACQUIRED(contacts_lock);
+    work_for_us(40 + 3 * contacts);
+    FW_LOCK_RELEASED(contacts_lock);
+    os_semaphore_post(contacts_lock);
+}
+
 static void solve_island(int island) {
     FW_ZONE_CATEGORY("Solve island", "Physics");
     int contacts = 0;
     for (int i = 0; i < CRATES_PER_ISLAND; i++)
         contacts += fall(&crates[island * CRATES_PER_ISLAND + i]);
     FW_TAG_INT("contacts", contacts);
-    work_for_us(110 + 3 * contacts);
+    work_for_us(70);
+    report_contacts(contacts);
 }
 
 static void step_physics(void) {

@@ -12,5 +12,6 @@
 #include "renderer.h"
 
 void world_start(void);
+void world_stop(void);
 /* Simulates one frame, and says what to draw. */
 render_packet world_update(uint64_t frame);

@@ -84,6 +84,14 @@ test("a Tracy game is recorded", async (t) => {
     of("instant").map((message) => message.name),
     ["saved", "quit"],
   );
+  assert.deepEqual(
+    of("lock").map((wait) => [wait.name, wait.track, wait.tags.holder_name]),
+    [["Plain", "Audio", "Main"]],
+  );
+  assert.deepEqual(
+    of("alloc").map((event) => `${event.name} ${event.value} ${Object.keys(event.tags)}`),
+    ["Default allocator 24 allocations", "Default allocator 0 frees", "Pool 8 allocations", "Pool 0 frees"],
+  );
   assert.deepEqual(threads, ["Audio", "Main"]);
   assert.deepEqual(sets, { Main: 3, Blocks: 2 });
   assert.equal(info.meta["App info 1"], "build 12");

@@ -11,6 +11,7 @@ function(add_game name source)
 endfunction()
 
 add_game(counted counted.c framewake::sdk)
+add_game(contended contended.c framewake::sdk)
 add_game(scenes scenes.c framewake::sdk)
 add_game(gpu-engine gpu_engine.c framewake::sdk)
 add_game(faulty faulty.c framewake::sdk)

@@ -1,4 +1,4 @@
-/* A game whose allocator has a zone, and is called by libc from inside the SDK's own set-up. */
+/* A game whose allocator has the macros, and is called by libc from inside the SDK's own set-up. */
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -18,7 +18,12 @@ void *calloc(size_t count, size_t size) { // NOLINT(readability-inconsistent-*)
     if (!profiled)
         return zeroed(count * size);
     FW_ZONE("Allocate");
-    return zeroed(count * size);
+    FW_LOCK_WAIT("Heap", &profiled);
+    FW_LOCK_ACQUIRED(&profiled);
+    void *memory = zeroed(count * size);
+    FW_ALLOC("Heap", memory, count * size);
+    FW_LOCK_RELEASED(&profiled);
+    return memory;
 }
 
 static void nothing(void) {

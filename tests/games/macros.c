@@ -57,6 +57,11 @@ static void end_moving_work(void) {
 
 static void *other_thread(void *unused) {
     FW_THREAD("Other");
+    FW_LOCK_WAIT("Lock", &request);
+    FW_LOCK_ACQUIRED(&request);
+    FW_ALLOC("Pool", &request, 24);
+    FW_FREE("Pool", &request, 16);
+    FW_LOCK_RELEASED(&request);
     end_moving_work();
     return unused;
 }

@@ -1,15 +1,36 @@
 /* A game written for Tracy, which knows nothing of framewake. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include <Tracy.hpp>
+#include <atomic>
+#include <mutex>
 #include <string>
 #include <tracy/Tracy.hpp>
 
 namespace {
 
-struct Mutex {
-    bool is_held;
+/* Says when a thread has begun to wait for it. */
+std::atomic<bool> is_wanted(false);
+
+class Mutex {
+  public:
+    void lock() {
+        if (real.try_lock()) {
+            return;
+        }
+        is_wanted = true;
+        real.lock();
+    }
+    void unlock() {
+        real.unlock();
+    }
+
+  private:
+    std::mutex real;
 };
+
+TracyLockable(Mutex, plain);
 
 void simulate() {
     ZoneScoped;
@@ -29,6 +50,7 @@ void simulate() {
 
 void *mix(void * /*unused*/) {
     tracy::SetThreadName("Audio");
+    const std::lock_guard<LockableBase(Mutex)> guard(plain);
     for (int block = 0; block < 3; block++) {
         FrameMarkNamed("Blocks");
         FrameMarkStart("Buffer");
@@ -42,15 +64,14 @@ void *mix(void * /*unused*/) {
 }
 
 void use_locks_and_memory() {
-    static TracyLockable(Mutex, plain);
     static TracySharedLockableN(Mutex, shared, "Shared");
     LockableBase(Mutex) &held = plain;
     LockMark(held);
     LockMark(shared);
     LockableName(plain, "Plain", 5);
-    TracyAlloc(&held, sizeof held);
+    TracyAlloc(&held, 24);
     TracyFree(&held);
-    TracySecureAllocNS(&held, sizeof held, 10, "Pool");
+    TracySecureAllocNS(&held, 8, 10, "Pool");
     TracySecureFreeNS(&held, 10, "Pool");
 }
 
@@ -72,6 +93,12 @@ int main() {
     TracyMessageLC("quit", tracy::Color::Red);
     use_locks_and_memory();
     pthread_t mixer;
+    plain.lock();
     pthread_create(&mixer, nullptr, mix, nullptr);
+    do {
+        usleep(1000);
+    } while (!is_wanted);
+    usleep(1000);
+    plain.unlock();
     pthread_join(mixer, nullptr);
 }

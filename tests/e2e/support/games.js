@@ -32,6 +32,10 @@ export async function assertMacros(file) {
   assert.equal(named("In fiber").track, "Fiber A");
   assert.ok(named("Load").duration_ns >= named("In fiber").duration_ns);
   assert.ok(!all.some((event) => event.unfinished));
+  assert.deepEqual(
+    all.filter((event) => event.kind === "alloc").map((event) => event.value),
+    [24, -16],
+  );
 
   const board = await query("board", file);
   const described = (name) => board.find((row) => row.name === name);

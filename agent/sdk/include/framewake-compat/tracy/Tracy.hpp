@@ -8,6 +8,7 @@
 
 #include "../framewake/compat.hpp"
 #include "../framewake/tracy_colors.hpp"
+#include "../framewake/tracy_locks.hpp"
 
 #if defined(TRACY_ENABLE) && !defined(FRAMEWAKE_DISABLE)
 #define FW_TRACY_(...) __VA_ARGS__
@@ -99,6 +100,16 @@ inline void app_info_(const char *text, size_t size) {
     char key[32];
     snprintf(key, sizeof key, "App info %u", ++count);
     FW_META(key, fw_compat_::terminated(text, size).text());
+}
+
+/* Memory outside any named pool has a site of its own, which saves looking its name up. */
+inline void note_memory_(const char *pool, bool frees, const void *address, size_t size) {
+    static fw_call_site_ unnamed = {"Default allocator", "", "", 0, 0};
+    fw_call_site_ named = fw_compat_::key(pool), *site = pool ? &named : &unnamed;
+    if (frees)
+        FW_IF_ACTIVE_(fw_freed_(site, reinterpret_cast<uintptr_t>(address), size, fw_gate_now_));
+    else
+        FW_IF_ACTIVE_(fw_allocated_(site, size, fw_gate_now_));
 }
 
 inline void enter_fiber_(const char *name) {
@@ -209,34 +220,48 @@ inline void leave_fiber_() {
 #define TracyIsConnected FW_TRACY_TEST_(FW_ACTIVE())
 #define TracyIsStarted FW_TRACY_TEST_(true)
 
-/* LOCKS are the plain type, and THE REST has no meaning here. */
+/* LOCKS */
 
+#if defined(TRACY_ENABLE) && !defined(FRAMEWAKE_DISABLE)
+#define LockableBase(type) ::tracy::Lockable<type>
+#define TracyLockableN(type, variable, description)                                                \
+    LockableBase(type) variable {                                                                  \
+        description                                                                                \
+    }
+#else
 #define LockableBase(type) type
-#define SharedLockableBase(type) type
-#define TracyLockable(type, variable) type variable
 #define TracyLockableN(type, variable, description) type variable
-#define TracySharedLockable(type, variable) type variable
-#define TracySharedLockableN(type, variable, description) type variable
+#endif
+#define SharedLockableBase(type) LockableBase(type)
+#define TracyLockable(type, variable) TracyLockableN(type, variable, #type " " #variable)
+#define TracySharedLockable(type, variable) TracyLockable(type, variable)
+#define TracySharedLockableN(type, variable, description)                                          \
+    TracyLockableN(type, variable, description)
 #define LockMark(variable) (void)(variable)
-#define LockableName(variable, text, size) FW_TRACY_IGNORE_(&(variable), text, size)
+#define LockableName(variable, text, size) FW_TRACY_((variable).CustomName(text, size))
+
+/* MEMORY. Tracy's frees have no size, so they are only counted. */
+
+#define TracyAllocN(ptr, size, name) FW_TRACY_(::tracy::note_memory_(name, false, ptr, size))
+#define TracyFreeN(ptr, name) FW_TRACY_(::tracy::note_memory_(name, true, ptr, 0))
+#define TracyAlloc(ptr, size) TracyAllocN(ptr, size, nullptr)
+#define TracyFree(ptr) TracyFreeN(ptr, nullptr)
+#define TracyAllocS(ptr, size, depth) TracyAlloc(ptr, size)
+#define TracyAllocNS(ptr, size, depth, name) TracyAllocN(ptr, size, name)
+#define TracyFreeS(ptr, depth) TracyFree(ptr)
+#define TracyFreeNS(ptr, depth, name) TracyFreeN(ptr, name)
+#define TracySecureAlloc TracyAlloc
+#define TracySecureAllocN TracyAllocN
+#define TracySecureAllocS TracyAllocS
+#define TracySecureAllocNS TracyAllocNS
+#define TracySecureFree TracyFree
+#define TracySecureFreeN TracyFreeN
+#define TracySecureFreeS TracyFreeS
+#define TracySecureFreeNS TracyFreeNS
+
+/* THE REST has no meaning here. */
 
 #define TracyNoop FW_TRACY_IGNORE_()
-#define TracyAlloc(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracyAllocN(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracyAllocS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracyAllocNS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracyFree(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracyFreeN(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracyFreeS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracyFreeNS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureAlloc(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureAllocN(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureAllocS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureAllocNS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureFree(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureFreeN(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureFreeS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
-#define TracySecureFreeNS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
 #define TracyMemoryDiscard(...) FW_TRACY_IGNORE_(__VA_ARGS__)
 #define TracyMemoryDiscardS(...) FW_TRACY_IGNORE_(__VA_ARGS__)
 #define TracySecureMemoryDiscard(...) FW_TRACY_IGNORE_(__VA_ARGS__)
