@@ -77,9 +77,9 @@ test("a game with a contended lock and known allocations", async (t) => {
 
   await t.test("convert keeps them in a capture, and says that an export has none", async () => {
     const [copy, trace] = ["copy.fwc", "trace.json"].map((name) => join(dirname(file), name));
-    await framewake(["convert", file, copy]);
+    assert.equal((await framewake(["convert", file, "-o", copy])).status, 0);
     assert.deepEqual(await events(copy, "--kind", "lock"), [wait]);
-    const exported = await framewake(["convert", file, trace]);
+    const exported = await framewake(["convert", file, "-o", trace]);
     assert.equal(exported.status, 0);
     assert.match(exported.stderr, /left out:.* lock waits \(1\), allocation events/);
   });

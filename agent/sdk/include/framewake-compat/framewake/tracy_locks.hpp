@@ -6,7 +6,7 @@ namespace tracy {
 
 template <typename Mutex> class Lockable {
   public:
-    constexpr explicit Lockable(const char *name) : site{name, "", "", 0, 0} {
+    constexpr explicit Lockable(const char *name) noexcept : site{name, "", "", 0, 0} {
     }
     Lockable(const Lockable &) = delete;
     Lockable &operator=(const Lockable &) = delete;

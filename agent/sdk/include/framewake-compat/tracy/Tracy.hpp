@@ -224,10 +224,12 @@ inline void leave_fiber_() {
 
 #if defined(TRACY_ENABLE) && !defined(FRAMEWAKE_DISABLE)
 #define LockableBase(type) ::tracy::Lockable<type>
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the variable. */
 #define TracyLockableN(type, variable, description)                                                \
     LockableBase(type) variable {                                                                  \
         description                                                                                \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #else
 #define LockableBase(type) type
 #define TracyLockableN(type, variable, description) type variable
