@@ -90,7 +90,12 @@ test("a Tracy game is recorded", async (t) => {
   );
   assert.deepEqual(
     of("alloc").map((event) => `${event.name} ${event.value} ${Object.keys(event.tags)}`),
-    ["Default allocator 24 allocations", "Default allocator 0 frees", "Pool 8 allocations", "Pool 0 frees"],
+    [
+      "Default allocator 24 allocations",
+      "Default allocator 0 frees",
+      "Pool 8 allocations",
+      "Pool 0 frees",
+    ],
   );
   assert.deepEqual(threads, ["Audio", "Main"]);
   assert.deepEqual(sets, { Main: 3, Blocks: 2 });
