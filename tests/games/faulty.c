@@ -46,10 +46,17 @@ static uint64_t random_word(uint64_t *state) {
     }
 }
 
+/* Or for 10 s. */
+static void wait_until_read(const fw_ring *ring) {
+    for (int i = 0; i < 10000 && FW_LOAD(ring->read, ACQUIRE) != ring->cursor; i++)
+        usleep(1000);
+}
+
 static void scribble(fw_region *region, uint64_t state) {
     FW_BEGIN("Before");
     FW_END();
     fw_ring *ring = fw_sdk_ring;
+    wait_until_read(ring);
     for (uint32_t at = ring->cursor; at < ring->limit; at++)
         fw_sdk_chunks[at] = random_word(&state);
     FW_STORE(ring->cursor, ring->limit, RELEASE);
