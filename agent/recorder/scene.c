@@ -26,7 +26,7 @@ void fw_scene_free(fw_scene *scene) {
 }
 
 fw_frame_set *fw_scene_frame_set(fw_scene *scene, const fw_target *target, const char *name,
-                                 uint32_t priority) {
+                                 uint32_t priority, uint32_t thread) {
     uint64_t name_key = fw_hash_text(0, name);
     bool name_taken = false;
     for (size_t i = 0; i < scene->frame_sets.count; i++) {
@@ -41,7 +41,7 @@ fw_frame_set *fw_scene_frame_set(fw_scene *scene, const fw_target *target, const
         return NULL;
     }
     char *unique = name_taken ? fw_format("%s (pid %u)", name, target->pid) : fw_copy_text(name);
-    fw_track_def track = {0, FW_TRACK_FRAMES, unique, target->process, .priority = priority};
+    fw_track_def track = {0, FW_TRACK_FRAMES, unique, target->process, thread, priority};
     fw_frame_set *set = fw_alloc(sizeof *set);
     *set = (fw_frame_set){fw_board_add_track(&scene->board, &track), target->process, priority,
                           name_key};

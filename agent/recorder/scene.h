@@ -28,7 +28,7 @@ typedef struct {
     fw_board board;
     fw_thread_table threads;
     fw_record_options options; /* Without its text. */
-    fw_flight *flight; /* NULL in an ordinary recording. */
+    fw_flight *flight;         /* NULL in an ordinary recording. */
     bool launched;
     int64_t origin_ns;
     bool kernel_follows_threads;
@@ -40,9 +40,10 @@ typedef struct {
 void fw_scene_init(fw_scene *scene, fw_sink *sink, const fw_record_options *options);
 void fw_scene_free(fw_scene *scene);
 
-/* The set of this name in this process; NULL past the limit. */
+/* The set of this name in this process; NULL past the limit. `thread` is the one that marks
+ * it, or 0 if that is not known. */
 fw_frame_set *fw_scene_frame_set(fw_scene *scene, const fw_target *target, const char *name,
-                                 uint32_t priority);
+                                 uint32_t priority, uint32_t thread);
 /* Ends a frame and begins the next. If `losses` has changed, marks went missing in between. */
 void fw_scene_mark(fw_scene *scene, fw_frame_set *set, int64_t time_ns, uint64_t losses);
 /* Has a ring saved, with the time before and after. Does nothing in an ordinary recording. */

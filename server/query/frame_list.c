@@ -88,11 +88,17 @@ static void set_owner(fw_frame_list *list, const fw_process_row *process) {
     list->process = process->number ? process : NULL;
 }
 
+static void set_thread(fw_frame_list *list, const fw_thread_row *thread) {
+    list->thread = thread->number ? thread : NULL;
+}
+
 static void load_marked(loading *load, frame_set set) {
     fw_capture *capture = load->context->capture;
     const fw_id_table *ids = &set.stream->ids;
     set_owner(load->list,
               fw_process_of(&capture->tables, ids, fw_track_of(ids, set.track)->process));
+    set_thread(load->list,
+               fw_thread_of(&capture->tables, ids, fw_track_of(ids, set.track)->thread));
     fw_walk walk = {0};
     fw_block block = {0};
     fw_walk_start(&walk, capture, set.stream, (fw_walk_filter){1U << FW_EVENT_FRAME});
@@ -123,13 +129,15 @@ static void load_zone_starts(loading *load, const bool *descriptions) {
         lost |= item.kind == FW_ITEM_GAP;
         if (item.kind == FW_ITEM_GAP || item.start_ns < end_ns)
             continue;
-        if (start_ns == INT64_MIN)
-            set_owner(load->list,
-                      fw_thread_of(&load->context->capture->tables, &item.stream->ids, item.thread)
-                          ->process);
-        else
+        if (start_ns == INT64_MIN) {
+            const fw_thread_row *thread =
+                fw_thread_of(&load->context->capture->tables, &item.stream->ids, item.thread);
+            set_owner(load->list, thread->process);
+            set_thread(load->list, thread);
+        } else {
             add_frame(load, start_ns, item.start_ns,
                       lost || fw_gap_map_touches(&load->gaps, start_ns, item.start_ns));
+        }
         start_ns = item.start_ns;
         end_ns = fw_time_add(start_ns, item.duration_ns);
         lost = false;

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     const char *set;               /* NULL if the capture has no frames. */
     const fw_process_row *process; /* Whose frames they are; NULL if nobody's, as vblanks are. */
+    const fw_thread_row *thread;   /* That marked the first; NULL if the capture does not say. */
     uint64_t count;
     FW_ARRAY(fw_frame) piece;
     uint64_t piece_start;

@@ -15,7 +15,7 @@ void fw_gpu_passes_free(fw_gpu_passes *passes) {
 }
 
 /* The kernel names a job after its queue. */
-static bool is_pass(const fw_description_row *description, const fw_track_row *queue) {
+bool fw_is_gpu_pass(const fw_description_row *description, const fw_track_row *queue) {
     static const char *const others[] = {"submit", "command buffer", "draw"};
     for (size_t i = 0; i < FW_COUNT(others); i++)
         if (strcmp(description->category, others[i]) == 0)
@@ -30,7 +30,7 @@ void fw_gpu_passes_add(fw_gpu_passes *passes, const fw_query_context *context,
     const fw_description_row *description = fw_description_of(tables, ids, span->description);
     int64_t end_ns = fw_time_add(span->start_ns, span->duration_ns);
     if (span->unfinished || end_ns < context->from_ns || end_ns >= context->to_ns ||
-        !is_pass(description, fw_track_of(ids, span->track)) ||
+        !fw_is_gpu_pass(description, fw_track_of(ids, span->track)) ||
         !fw_query_keeps_thread(context, fw_thread_of(tables, ids, span->thread)))
         return;
     pass *found = fw_map_pointer(&passes->by_description, description->number);

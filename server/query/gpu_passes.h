@@ -8,6 +8,9 @@ typedef struct {
     fw_map by_description;
 } fw_gpu_passes;
 
+/* False for a whole submit or command buffer, and for a single draw. */
+bool fw_is_gpu_pass(const fw_description_row *description, const fw_track_row *queue);
+
 void fw_gpu_passes_free(fw_gpu_passes *passes);
 /* Takes any span of the queue, and counts it if it is a pass that the query wants. */
 void fw_gpu_passes_add(fw_gpu_passes *passes, const fw_query_context *context, const fw_item *span);

@@ -128,7 +128,7 @@ static void on_present(void *context, uint32_t pid, const char *name, int64_t ti
     fw_target other = {pid, fw_process_find(&scene->threads, pid)};
     fw_target *target = process && process->target ? process->target : &other;
     target->is_game = true;
-    fw_scene_mark(scene, fw_scene_frame_set(scene, target, name, FW_FRAMES_PRESENTS), time_ns,
+    fw_scene_mark(scene, fw_scene_frame_set(scene, target, name, FW_FRAMES_PRESENTS, 0), time_ns,
                   source->gaps);
 }
 

@@ -181,6 +181,17 @@ static fw_present winner(const fw_probe *probe) {
     return (fw_present){0};
 }
 
+/* The thread of the latest call; 0 if it is not known. */
+static uint32_t caller_of(const fw_probe *probe, uint64_t address) {
+    for (size_t i = probe->hits.count; i--;) {
+        const fw_hit *hit = &probe->hits.items[i];
+        const fw_thread *thread = fw_thread_find(&probe->scene->threads, hit->tid, hit->time_ns);
+        if (hit->address == address && thread)
+            return thread->id;
+    }
+    return 0;
+}
+
 static void end_search(fw_probe *probe, fw_present present) {
     fw_scene *scene = probe->scene;
     if (!present.name)
@@ -189,7 +200,8 @@ static void end_search(fw_probe *probe, fw_present present) {
     probe->losses += present.address != probe->chosen.address;
     probe->chosen = present;
     probe->searching = false;
-    probe->set = fw_scene_frame_set(scene, probe->target, "Presents", FW_FRAMES_PRESENTS);
+    probe->set = fw_scene_frame_set(scene, probe->target, "Presents", FW_FRAMES_PRESENTS,
+                                    caller_of(probe, present.address));
     fw_board_note(&scene->board, "frames are calls to %s in %s", present.name,
                   *present.file ? present.file : "generated code");
     memset(probe->armed, 0, sizeof probe->armed);

@@ -123,13 +123,18 @@ static uint32_t id_for(record *r, fw_track_kind kind) {
     return id;
 }
 
+static uint32_t marker_of(const record *r) {
+    return r->ring->thread ? r->ring->thread->thread->id : 0;
+}
+
 static void take_frame(record *r) {
     fw_frame_set *set = fw_map_pointer(&r->reader->uses, use_key(r));
     if (!set) {
         fw_site_copy site;
         const char *name = site_name(r, &site);
         set = fw_scene_frame_set(scene_of(r), r->game->target, name,
-                                 strcmp(name, "Main") == 0 ? FW_FRAMES_MAIN : FW_FRAMES_NAMED);
+                                 strcmp(name, "Main") == 0 ? FW_FRAMES_MAIN : FW_FRAMES_NAMED,
+                                 marker_of(r));
         if (set && r->words[0] < FW_DESCRIPTION_WORDS)
             fw_map_set_pointer(&r->reader->uses, use_key(r), set);
     }
@@ -274,7 +279,8 @@ static void take_gpu(record *r) {
 
 static void take_present(record *r) {
     fw_target *target = r->game->target;
-    fw_frame_set *set = fw_scene_frame_set(scene_of(r), target, "Presents", FW_FRAMES_PRESENTS);
+    fw_frame_set *set =
+        fw_scene_frame_set(scene_of(r), target, "Presents", FW_FRAMES_PRESENTS, marker_of(r));
     if (set && !target->has_sdk_frames) /* The probe may have marked this same present. */
         set->has_mark = false;
     target->has_sdk_frames = true;
