@@ -49,6 +49,8 @@ static bool ask_server(const fw_question *question, const fw_output *output, fw_
 }
 
 static bool ask_file(const fw_question *question, const fw_output *output, fw_error *err) {
+    if (question->capture)
+        return fw_query_run(question->query, question->capture, &question->options, output, err);
     fw_capture *capture = fw_place_open(&question->place, NULL, output, err);
     bool ok = capture && fw_query_run(question->query, capture, &question->options, output, err);
     fw_capture_close(capture);
@@ -57,6 +59,8 @@ static bool ask_file(const fw_question *question, const fw_output *output, fw_er
 
 static bool on_progress(void *context, uint64_t done, uint64_t total) {
     answer *reply = context;
+    if (reply->question->goes_on)
+        return reply->question->goes_on();
     if (!reply->is_printing)
         fw_progress_show(&reply->progress, done, total);
     return true;

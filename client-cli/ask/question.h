@@ -14,7 +14,9 @@ typedef struct {
     fw_query_options options;
     fw_given settings[FW_MAX_SETTINGS]; /* The options again, as a server is told them. */
     size_t setting_count;
-    bool quiet; /* Its warnings have been shown already. */
+    bool quiet;            /* Its warnings have been shown already. */
+    fw_capture *capture;   /* Optional: one that is open, in place of `place`. */
+    bool (*goes_on)(void); /* Optional: called in place of showing progress. False ends it. */
 } fw_question;
 
 fw_question fw_question_of(fw_place place, const char *query);

@@ -6,9 +6,11 @@
 #define FW_COMMANDS(ROW) \
     ROW("Record", demo) \
     ROW("Record", record) \
+    ROW("Record", top) \
     ROW("Record", doctor) \
     ROW("Read a capture", info) \
     ROW("Read a capture", frames) \
+    ROW("Read a capture", explain) \
     ROW("Read a capture", stats) \
     ROW("Read a capture", samples) \
     ROW("Read a capture", threads) \

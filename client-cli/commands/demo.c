@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "commands/commands.h"
+#include "commands/explain.h"
 #include "commands/frames.h"
 #include "commands/stats.h"
 #include "record/record.h"
@@ -26,22 +27,25 @@ static void suggest(const char *why, const char *command, const char *path) {
 static bool show_results(const char *path, fw_error *err) {
     fw_question frames = fw_question_of((fw_place){path}, "frames");
     fw_question stats = fw_question_of((fw_place){path}, "stats");
-    fw_buffer zoom = {0};
+    bool has_frames = false;
     stats.quiet = true;
     fw_print("\n");
-    bool ok = fw_show_frames(&frames, &zoom, err) && fw_question_set(&stats, "limit", "10", err);
+    bool ok =
+        fw_show_frames(&frames, &has_frames, err) && fw_question_set(&stats, "limit", "10", err);
     if (ok) {
         fw_print_heading("Top zones");
         ok = fw_show_stats(&stats, err);
     }
     if (ok) {
         fw_print_heading("Try next");
-        if (zoom.size)
-            suggest("What made the worst frame slow:", fw_buffer_text(&zoom), path);
+        suggest("All hitches, by cause:", "explain --all", path);
         suggest("What each thread did:", "threads", path);
         suggest("Your own game:", "record --", "./game");
     }
-    fw_buffer_free(&zoom);
+    if (ok && has_frames) {
+        fw_print("\n");
+        ok = fw_show_worst_frame((fw_place){path}, err);
+    }
     return ok;
 }
 
@@ -69,7 +73,7 @@ const fw_command fw_demo_command = {
     .summary = "Record the demo game and show what was found",
     .usage = "[OPTION...]",
     .description = "Records five seconds of framewake-demo, a small game with a few real hitches, "
-                   "and prints its frames and top zones.",
+                   "and prints its frames, its top zones and why the worst frame was slow.",
     .examples = "\n--frames 600 -o demo.fwc",
     .options =
         (const fw_option[]){

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "ci/budget.h"
 #include "commands/commands.h"
+#include "shell/os.h"
 #include "shell/table.h"
 
 #ifdef _WIN32
@@ -186,14 +187,6 @@ static void print_worst(const fw_json_value *worst, frame_columns with) {
             with);
 }
 
-static void put_zoom(fw_buffer *zoom, const fw_json_value *frame) {
-    double start_us = fw_json_get_double(frame, "start_ns") / 1e3;
-    double end_us = start_us + fw_json_get_double(frame, "duration_ns") / 1e3;
-    if (zoom && fw_json_get_bool(frame, "hitch"))
-        fw_put_format(zoom, "stats --from %.6fs --to %.6fs", ceil(start_us) / 1e6,
-                      ceil(end_us) / 1e6);
-}
-
 static void explain_none(const fw_question *question) {
     if (question->options.has_from || question->options.has_to)
         fw_log("no frame starts in that range: widen --from and --to");
@@ -207,7 +200,7 @@ static fw_json_value *ask_summary(const fw_question *question, fw_error *err) {
     return fw_question_set(&summary, "summary", "", err) ? fw_ask(&summary, err) : NULL;
 }
 
-bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err) {
+bool fw_show_frames(const fw_question *question, bool *has_frames, fw_error *err) {
     fw_json_value *frames = ask_summary(question, err);
     if (!frames)
         return false;
@@ -219,8 +212,8 @@ bool fw_show_frames(const fw_question *question, fw_buffer *zoom, fw_error *err)
     if (fw_json_length(worst)) {
         print_histogram(frames);
         print_worst(worst, columns_of(frames));
-        put_zoom(zoom, fw_json_item(worst, 0));
     }
+    *has_frames = fw_json_length(worst) != 0;
     fw_json_release(frames);
     return true;
 }
@@ -268,16 +261,27 @@ static bool list_frames(fw_question *question, fw_error *err) {
     return true;
 }
 
+static void suggest_explain(const fw_question *question, const fw_arguments *args) {
+    static const char *const shared[] = {"set", "frames-from", "from", "to"};
+    fw_buffer command = {0};
+    fw_put_text(&command, "explain");
+    for (size_t i = 0; i < FW_COUNT(shared); i++) {
+        if (!fw_argument(args, shared[i]))
+            continue;
+        fw_put_format(&command, " --%s ", shared[i]);
+        fw_put_shell_word(&command, fw_argument(args, shared[i]));
+    }
+    fw_print("\n");
+    fw_place_hint(&question->place, "for why the worst frame was slow:", fw_buffer_text(&command));
+    fw_buffer_free(&command);
+}
+
 static bool show(fw_question *question, const fw_arguments *args, fw_error *err) {
     if (fw_argument(args, "list"))
         return list_frames(question, err);
-    fw_buffer zoom = {0};
-    bool ok = fw_show_frames(question, &zoom, err);
-    if (zoom.size && fw_print_columns() != SIZE_MAX) {
-        fw_print("\n");
-        fw_place_hint(&question->place, "for the worst frame's zones:", fw_buffer_text(&zoom));
-    }
-    fw_buffer_free(&zoom);
+    bool has_frames = false, ok = fw_show_frames(question, &has_frames, err);
+    if (has_frames && fw_print_columns() != SIZE_MAX)
+        suggest_explain(question, args);
     return ok;
 }
 

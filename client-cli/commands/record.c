@@ -5,6 +5,7 @@
 #include "ask/copy.h"
 #include "base/log.h"
 #include "commands/commands.h"
+#include "commands/explain.h"
 #include "link/address.h"
 #include "remote/client.h"
 #include "shell/os.h"
@@ -126,7 +127,10 @@ static bool record_session(const fw_record_plan *plan, fw_draft *file, fw_error 
                     : !fw_record_to_server(plan, recording, err))
         return false;
     fw_id_text id = fw_recording_id_show(recording);
-    return !file || fw_copy_capture(&(fw_place){id.text, plan->server}, 0, file, err);
+    fw_place session = {id.text, plan->server};
+    if (!file && !plan->detach)
+        fw_log_worst_frame(session);
+    return !file || fw_copy_capture(&session, 0, file, err);
 }
 
 static fw_outcome run(const fw_arguments *args, fw_error *err) {
@@ -145,6 +149,8 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     bool ok =
         fw_draft_open(&file, output, fw_argument(args, "force") != NULL, err) &&
         (plan.server ? record_session(&plan, &file, err) : fw_record_to_file(&plan, &file, err));
+    if (ok && file.kept)
+        fw_log_worst_frame((fw_place){file.path});
     fw_draft_close(&file);
     return fw_outcome_of(ok);
 }

@@ -71,7 +71,7 @@ static bool take_operand(fw_arguments *args, const char *word, fw_error *err) {
     const fw_command *command = args->command;
     if (strstr(word, "framewake://")) /* It holds a token, so it is not repeated. */
         return fw_fail(err, "an address goes after --server");
-    if (command->takes_command)
+    if (command->takes_command && !command->operand)
         return fw_fail(err, "a command to run goes after two dashes: -- %s", word);
     if (args->operand && command->operand_repeats && args->more_count + 1 < FW_MAX_OPERANDS) {
         args->more_operands[args->more_count++] = word;

@@ -36,7 +36,7 @@ static bool wants_colour(void) {
     return !is_set("NO_COLOR") && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-static bool wants_unicode(void) {
+bool fw_print_has_unicode(void) {
     static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
     for (size_t i = 0; i < FW_COUNT(variables); i++) {
         const char *locale = getenv(variables[i]);
@@ -123,7 +123,7 @@ void fw_put_bar(fw_buffer *out, double share, size_t columns) {
     static const char *const blocks[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     if (!(share > 0))
         return;
-    bool unicode = wants_unicode();
+    bool unicode = fw_print_has_unicode();
     size_t eighths = (size_t)(FW_MIN(share, 1) * (double)(8 * columns));
     for (eighths = FW_MAX(eighths, 1); eighths; eighths -= FW_MIN(eighths, 8))
         fw_put_text(out, unicode ? blocks[FW_MIN(eighths, 8)] : "#");

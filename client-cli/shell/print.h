@@ -22,5 +22,6 @@ fw_print_state fw_print_finish(fw_error *err);
 
 /* The terminal's width; SIZE_MAX if the output is not a terminal. */
 size_t fw_print_columns(void);
+bool fw_print_has_unicode(void);
 /* Appends a bar that fills this share of `columns`. Any share above zero shows. */
 void fw_put_bar(fw_buffer *out, double share, size_t columns);
