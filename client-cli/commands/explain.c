@@ -18,10 +18,7 @@ static void print_wrapped(fw_style style, const char *text, size_t indent) {
     fw_buffer clean = {0};
     fw_put_clean(&clean, text, strlen(text), FW_TEXT_TERMINAL);
     for (const char *rest = fw_buffer_text(&clean);; fw_print("%*s", (int)indent, "")) {
-        size_t size = fw_text_fit(rest, room), space = size;
-        while (space && rest[space] && rest[space] != ' ')
-            space--;
-        size = space ? space : size;
+        size_t size = fw_fit_words(rest, room);
         char *line = fw_format("%.*s", (int)size, rest);
         fw_print_styled(style, line);
         fw_print("\n");
@@ -112,8 +109,10 @@ void fw_log_worst_frame(fw_place place) {
     earlier_interrupts = fw_os_interrupts();
     question.goes_on = is_uninterrupted;
     fw_json_value *answer = fw_ask(&question, &ignored);
-    if (*fw_json_get_text(answer, "text"))
-        fw_log("worst frame: %s", fw_json_get_text(answer, "text"));
+    const fw_json_value *first = fw_json_item(fw_json_member(answer, "causes"), 0);
+    if (answer)
+        fw_log("the worst: %s%s%s", fw_json_get_text(answer, "text"), first ? " " : "",
+               fw_json_get_text(first, "text"));
     fw_json_release(answer);
 }
 

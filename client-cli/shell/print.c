@@ -119,6 +119,13 @@ void fw_print_fact(const char *label, fw_style style, const char *format, ...) {
     fw_buffer_free(&value);
 }
 
+size_t fw_fit_words(const char *text, size_t columns) {
+    size_t size = fw_text_fit(text, columns), space = size;
+    while (space && text[space] && text[space] != ' ')
+        space--;
+    return space ? space : size;
+}
+
 void fw_put_bar(fw_buffer *out, double share, size_t columns) {
     static const char *const blocks[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     if (!(share > 0))

@@ -22,6 +22,8 @@ fw_print_state fw_print_finish(fw_error *err);
 
 /* The terminal's width; SIZE_MAX if the output is not a terminal. */
 size_t fw_print_columns(void);
+/* How many bytes of clean text make a line of `columns` that ends between words, if one can. */
+size_t fw_fit_words(const char *text, size_t columns);
 bool fw_print_has_unicode(void);
 /* Appends a bar that fills this share of `columns`. Any share above zero shows. */
 void fw_put_bar(fw_buffer *out, double share, size_t columns);

@@ -224,16 +224,29 @@ static void draw_threads(pen *p, const fw_view *view, size_t count) {
     }
 }
 
-static void draw_hitches(pen *p, const fw_view *view, size_t count) {
+/* A cause ends with its culprit, so it is wrapped and not cut. */
+static void draw_hitches(pen *p, const fw_view *view, size_t lines) {
     end_line(p);
     put(p, FW_BOLD, view->hitch_count ? "Recent hitches" : "No hitches so far");
     end_line(p);
-    for (size_t i = 0; i < count; i++) {
-        put(p, FW_DIM, clock_of(view->hitches[i].start_ns).text);
-        put_figure(p, FW_RED, fw_show_time(view->hitches[i].duration_ns).text);
-        put(p, FW_PLAIN, "  ");
-        put(p, FW_PLAIN, view->hitches[i].cause);
-        end_line(p);
+    for (size_t i = 0; lines && i < view->hitch_count; i++) {
+        const fw_seen_hitch *hitch = &view->hitches[i];
+        put(p, FW_DIM, clock_of(hitch->start_ns).text);
+        put_figure(p, FW_RED, fw_show_time(hitch->duration_ns).text);
+        fw_buffer clean = {0};
+        fw_put_clean(&clean, hitch->cause, strlen(hitch->cause), FW_TEXT_TERMINAL);
+        const char *rest = fw_buffer_text(&clean);
+        size_t indent = p->column + 2;
+        do {
+            pad_to(p, indent);
+            size_t size = fw_fit_words(rest, p->columns - p->column);
+            char *line = fw_format("%.*s", (int)size, rest);
+            put(p, FW_PLAIN, line);
+            free(line);
+            end_line(p);
+            rest += size + (rest[size] == ' ');
+        } while (--lines && *rest);
+        fw_buffer_free(&clean);
     }
 }
 
@@ -242,7 +255,7 @@ void fw_view_draw(const fw_view *view, size_t columns, size_t rows, const char *
     /* The last column and the last row's end would scroll the screen. */
     columns = FW_MAX(columns, 2) - 1;
     pen p = {rows ? columns : SIZE_MAX, rows ? rows - 1 : SIZE_MAX, .is_screen = rows != 0};
-    size_t wanted[] = {8, view->hitch_count, fw_json_length(view->zones),
+    size_t wanted[] = {8, (rows ? 2 : 1) * view->hitch_count, fw_json_length(view->zones),
                        fw_json_length(view->threads)};
     size_t given[PARTS] = {0}, room = FW_MAX(rows ? rows : PLAIN_ROWS, HEADINGS + 1) - HEADINGS;
     for (size_t turn = 0, turns = room * PARTS; room && turn < turns; turn++) {

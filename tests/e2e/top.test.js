@@ -55,7 +55,8 @@ test("explain and top name a hitch's cause, and keep names safe", async (t) => {
 
 test("record ends with the worst frame's explanation", async (t) => {
   const { file, stderr } = await record(t, ["--", bin("framewake-demo"), "--frames", "20"]);
-  assert.ok(stderr.endsWith(`${(await query("explain", file)).text}\n`), stderr);
+  const { text, causes } = await query("explain", file);
+  assert.ok(stderr.endsWith(`${`${text} ${causes[0]?.text ?? ""}`.trim()}\n`), stderr);
 });
 
 test("top refuses what it cannot watch", async () => {
