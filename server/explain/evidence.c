@@ -49,12 +49,18 @@ static const fw_thread_row *thread_or_null(const loading *load, uint32_t id) {
     return thread->number ? thread : NULL;
 }
 
-static void bridge_io(fw_thread_evidence *of, int64_t next_io_ns) {
+static void bridge_io(fw_thread_evidence *of) {
     fw_state_span *spans = of->states.items;
     size_t first = of->states.count;
-    while (first && next_io_ns - spans[first - 1].begin_ns <= BETWEEN_IO_NS &&
-           (spans[first - 1].state == FW_RUN_RUNNING || spans[first - 1].state == FW_RUN_WAITING))
-        first--;
+    /* Each has its own allowance: getting a CPU back is slow on a busy machine, and is not work. */
+    for (int64_t ran_ns = 0, waited_ns = 0; first; first--) {
+        const fw_state_span *span = &spans[first - 1];
+        if (span->state != FW_RUN_RUNNING && span->state != FW_RUN_WAITING)
+            break;
+        *(span->state == FW_RUN_RUNNING ? &ran_ns : &waited_ns) += span->end_ns - span->begin_ns;
+        if (ran_ns > BETWEEN_IO_NS || waited_ns > BETWEEN_IO_NS)
+            return;
+    }
     if (first && spans[first - 1].state == FW_RUN_IO)
         for (; first < of->states.count; first++)
             spans[first].state = FW_RUN_IO;
@@ -71,7 +77,7 @@ static void add_state(void *context, const fw_run_interval *interval) {
     if (span.cause == FW_CAUSE_PREEMPTION)
         span.cpu = of->states.count ? of->states.items[of->states.count - 1].cpu : NULL;
     if (span.state == FW_RUN_IO)
-        bridge_io(of, span.begin_ns);
+        bridge_io(of);
     FW_PUSH(of->states, span);
 }
 
