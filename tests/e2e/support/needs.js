@@ -30,6 +30,7 @@ const checks = {
   uprobes: () => isRoot() && existsSync("/sys/bus/event_source/devices/uprobe"),
   breakpoints: () =>
     existsSync("/sys/bus/event_source/devices/breakpoint") && (isRoot() || perfIsOpenToUsers()),
+  "real-time priority": () => works("chrt", "--fifo", "3", "true"),
   "perf for users": perfIsOpenToUsers,
   "user namespaces": () => spawnSync("unshare", ["-Urm", "true"], NOBODY).status === 0,
   "network namespaces": () => works("unshare", "-n", "true"),
