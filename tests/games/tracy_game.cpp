@@ -16,18 +16,18 @@ std::atomic<bool> is_wanted(false);
 class Mutex {
   public:
     void lock() {
-        if (real.try_lock()) {
+        if (pthread_mutex_trylock(&real) == 0) {
             return;
         }
         is_wanted = true;
-        real.lock();
+        pthread_mutex_lock(&real);
     }
     void unlock() {
-        real.unlock();
+        pthread_mutex_unlock(&real);
     }
 
   private:
-    std::mutex real;
+    pthread_mutex_t real = PTHREAD_MUTEX_INITIALIZER; /* mingw may have no std::mutex. */
 };
 
 TracyLockable(Mutex, plain);
