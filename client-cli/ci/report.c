@@ -26,7 +26,8 @@ static void put_signed_time(fw_buffer *out, int64_t ns) {
 static void put_change(fw_buffer *out, const fw_json_value *row, const char *key) {
     double before_ns = fw_json_get_double(row, "before_ns");
     if (before_ns > 0)
-        fw_put_format(out, "%+.1f%%", 100 * fw_json_get_double(row, key) / before_ns);
+        fw_put_format(out, "%+.1f%%",
+                      FW_MAX(100 * fw_json_get_double(row, key) / before_ns, -100.0));
     else
         put_signed_time(out, fw_json_get_int(row, key));
 }

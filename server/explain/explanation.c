@@ -22,6 +22,7 @@ static fw_culprit culprit_of(const fw_baseline *baseline, const fw_suspect *susp
                           function_name(suspect->function),
                           share->lock ? share->lock->name : NULL,
                           suspect->pass ? suspect->pass->name : NULL};
+    culprit.is_unsure = suspect->kind == FW_HITCH_WORK && share->is_unsure;
     if (suspect->gpu_process)
         culprit.by.process = suspect->gpu_process->name;
     if (share->by.thread &&

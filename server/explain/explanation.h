@@ -31,6 +31,7 @@ typedef struct {
     struct {
         const char *process, *thread, *zone, *function;
     } by;
+    bool is_unsure; /* The capture does not say whether the thread ran or waited. */
 } fw_culprit;
 
 typedef struct {

@@ -225,7 +225,10 @@ static bool run(fw_query_context *context, fw_error *err) {
         return fw_fail(err, "give --frame or --all, not both");
     fw_frame_list list;
     bool ok = fw_frame_list_load(&list, context, err);
-    if (ok && context->options->all)
+    if (ok && context->options->all && list.count &&
+        fw_first_frame_from(&list, context->from_ns) == fw_first_frame_from(&list, context->to_ns))
+        ok = fw_fail(err, "no frame starts in that range");
+    else if (ok && context->options->all)
         explain_all(context, &list);
     else if (ok)
         ok = explain_one(context, &list, err);

@@ -280,7 +280,8 @@ void fw_say_culprit(fw_buffer *out, const fw_culprit *culprit) {
         return;
     }
     fw_put_format(out, "%s %s", culprit->thread && *culprit->thread ? culprit->thread : "The game",
-                  verbs[culprit->kind]);
+                  culprit->is_unsure ? "spent the time, working or waiting,"
+                                     : verbs[culprit->kind]);
     say_if(out, " in ", culprit->zone ? culprit->zone : culprit->function);
     say_if(out, ", which ran ", culprit->pass);
     say_if(out, " for the lock ", culprit->lock);

@@ -398,10 +398,25 @@ FW_TEST(all_groups_hitches_by_their_first_cause) {
     assert_says("explain all=1", "\"count\":2,\"worst_frame\":15,\"frames\":[5,15],"
                                  "\"text\":\"Main worked in Pathfind.\"},{\"kind\":\"sleep\"");
     assert_says("explain all=1 to=50ms", "{\"hitches\":0,\"groups\":[]");
+    assert_says("explain all=1 from=1m", "no frame starts in that range");
+}
+
+FW_TEST(without_switches_a_group_does_not_claim_that_it_was_work) {
+    game g;
+    open_game(&g, (setup){.no_kernel = true, .no_samples = true});
+    for (int i = 0; i < FRAMES; i++) {
+        if (i == HITCH)
+            doze(&g, 40 * FW_MS);
+        finish_frame(&g);
+    }
+    fw_answer answer = ask(&g, "explain all=1");
+    assert_contains(fw_buffer_text(&answer.text), "spent the time, working or waiting, in Retry.");
+    fw_answer_free(&answer);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(without_switches_a_group_does_not_claim_that_it_was_work),
         cmocka_unit_test(each_kind_alone_has_its_sentence),
         cmocka_unit_test(any_two_are_ranked_with_and_without_zones_and_a_named_thread),
         cmocka_unit_test(what_every_frame_has_is_no_cause),
