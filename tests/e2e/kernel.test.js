@@ -108,7 +108,11 @@ test("short threads are the same threads to the kernel and to the SDK", async (t
   const { file } = await record(t, ["--", scenes, "threads", 500]);
   const threads = await query("threads", file);
   assert.equal(threads.length, 501);
-  assert.equal(threads.filter((thread) => thread.zones === 1 && thread.cpu_ns > 0).length, 500);
+  const isWhole = (thread) => thread.zones === 1 && thread.cpu_ns > 0;
+  assert.deepEqual(
+    threads.filter((thread) => thread.tid !== thread.pid && !isWhole(thread)),
+    [],
+  );
 });
 
 test("a killed recorder's instance is removed by the next, and a live one's is not", async (t) => {

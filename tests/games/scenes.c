@@ -70,6 +70,7 @@ static void *one_zone(void *unused) {
 static void many_threads(long count) {
     for (long i = 0; i < count; i++)
         on_thread(one_zone, NULL);
+    usleep(100000); /* A joined thread may not yet have left its CPU. */
 }
 
 static void *named_zones(void *name) {

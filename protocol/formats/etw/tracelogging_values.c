@@ -119,7 +119,7 @@ static fw_value read_real(fw_reader *r, size_t width) {
 }
 
 static fw_value read_integer(fw_reader *r, value_form form, size_t width, fw_buffer *text) {
-    uint64_t bits = fw_read_fixed(r, width), sign = UINT64_C(1) << (8 * width - 1);
+    uint64_t bits = fw_read_fixed(r, width), sign = UINT64_C(1) << (8 * width - 1) % 64;
     if (form == SIGNED)
         return (fw_value){FW_VALUE_INT, .integer = (int64_t)((bits ^ sign) - sign)};
     if (form == UNSIGNED && bits <= INT64_MAX)
