@@ -1,24 +1,20 @@
-/* A file that a killed agent left in its spool. All that is adopted from it can be read. */
-#include <fcntl.h>
-#include <unistd.h>
+/* What a killed agent left in its spool: a file, or a name. All that is adopted from it can be
+ * read, and its server is the one that was noted. */
+#include <string.h>
 
-#include "base/file.h"
 #include "support/fuzz.h"
-#include "support/scratch.h"
+#include "uplink/claim.h"
 #include "uplink/spool.h"
 
 #define NAME "000000000001-0000000000000002"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    int home = open(".", O_RDONLY | O_CLOEXEC);
-    void *scratch;
-    fw_error err;
-    FW_REQUIRE(home >= 0 && fw_scratch_enter(&scratch) == 0 && fw_make_directory(NAME, &err));
-    int fd = open(NAME "/0000000000000001", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    FW_REQUIRE(fd >= 0 && fw_write_all(fd, data, size) && close(fd) == 0);
-    fw_spool *spool = fw_spool_adopt(".", NAME);
-    FW_REQUIRE(spool);
+static void read_all(const char *name, size_t size) {
+    fw_spool *spool = fw_spool_adopt(".", name);
+    FW_REQUIRE(spool || strcmp(name, NAME) != 0);
+    if (!spool)
+        return;
     fw_buffer out = {0};
+    fw_error err;
     uint64_t bytes = 0;
     do {
         FW_REQUIRE(fw_spool_read(spool, 1 + size / 3, &out, &err));
@@ -27,7 +23,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FW_REQUIRE(bytes <= size && bytes == fw_spool_get_status(spool).bytes);
     fw_buffer_free(&out);
     fw_spool_close(spool, true);
-    FW_REQUIRE(fw_scratch_leave(&scratch) == 0 && fchdir(home) == 0 && close(home) == 0);
+}
+
+static void check_claim(const char *name) {
+    fw_server_key key = fw_claim_read("./" NAME);
+    char *noted = fw_format("server-%s", key.text);
+    FW_REQUIRE(!*key.text || (strcmp(noted, name) == 0 && fw_claim_knows_directory(key.text)));
+    free(noted);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char *name = fw_format("%.*s", (int)FW_MIN(size, 64), (const char *)data);
+    fw_fuzz_enter_scratch();
+    fw_fuzz_put_file(NAME, name, "", 0);
+    fw_fuzz_put_file(NAME, "0000000000000001", data, size);
+    check_claim(name);
+    read_all(NAME, size);
+    if (*name && *name != '.' && !strchr(name, '/')) {
+        fw_fuzz_put_file(name, "0000000000000001", "", 0);
+        read_all(name, 0);
+    }
+    fw_fuzz_leave_scratch();
+    free(name);
     return 0;
 }
 

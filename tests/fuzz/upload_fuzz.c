@@ -1,10 +1,6 @@
 /* A server says anything about a stream, as [type, size, body...]. What the spool then gives is
  * still whole messages. Orders are left out, since they would record this machine's processes. */
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "support/fuzz.h"
-#include "support/scratch.h"
 #include "uplink/upload.h"
 
 int LLVMFuzzerInitialize(FW_FUZZ_ARGUMENTS) {
@@ -27,9 +23,7 @@ static fw_message message_of(fw_buffer *bytes, uint16_t type, uint64_t sequence,
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    int home = open(".", O_RDONLY | O_CLOEXEC);
-    void *scratch;
-    FW_REQUIRE(home >= 0 && fw_scratch_enter(&scratch) == 0);
+    fw_fuzz_enter_scratch();
     fw_upload *upload = fw_upload_new(fw_spool_create(".", 1, 2, 1 << 20));
     fw_buffer bytes = {0};
     fw_error err;
@@ -50,6 +44,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     fw_upload_free(upload);
     fw_buffer_free(&bytes);
-    FW_REQUIRE(fw_scratch_leave(&scratch) == 0 && fchdir(home) == 0 && close(home) == 0);
+    fw_fuzz_leave_scratch();
     return 0;
 }
