@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "bucket/layout.h"
 #include "bucket/state.h"
-#include "sessions/recovery.h"
 #include "sessions/retention.h"
 #include "trend/recap.h"
 
@@ -42,8 +41,7 @@ static void finish(fw_bucket_job *job, fw_bucket *bucket, bool ok) {
     } else if (!self->capture.exists || self->capture.bytes != entry.stored.bytes ||
                fw_tag_of(self->capture.etag) != entry.stored.capture_tag) {
         fw_ledger_unstore(bucket, self->id);
-    } else if (fw_remove_capture(fw_sessions_directory(bucket->sessions), self->id)) {
-        fw_captures_forget(fw_sessions_captures(bucket->sessions), self->id);
+    } else if (fw_sessions_remove_file(bucket->sessions, self->id)) {
         entry.resumable = false;
         if (!fw_ledger_put(bucket, &entry))
             fw_ledger_note(bucket, &entry);
@@ -57,9 +55,16 @@ static bool may_go(const fw_bucket *bucket, const fw_local_copy *copy, int64_t n
            !fw_sessions_is_live(bucket->sessions, copy->id);
 }
 
+/* While room is being made, it is too soon to say. */
+static bool is_short_of_room(const fw_sessions *sessions) {
+    uint64_t free_bytes;
+    return !fw_sessions_are_making_room(sessions) &&
+           fw_sessions_free_bytes(sessions, &free_bytes) && free_bytes < MIN_FREE_BYTES;
+}
+
 fw_bucket_job *fw_next_eviction(fw_bucket *bucket) {
     const fw_local_copy *oldest = NULL;
-    uint64_t bytes = 0, free_bytes;
+    uint64_t bytes = 0;
     int64_t now_ns = fw_host_ns(), now_unix_ns = fw_unix_ns();
     FW_MAP_EACH(slot, &bucket->copies) {
         const fw_local_copy *copy = slot->pointer;
@@ -68,9 +73,7 @@ fw_bucket_job *fw_next_eviction(fw_bucket *bucket) {
             may_go(bucket, copy, now_ns, now_unix_ns))
             oldest = copy;
     }
-    if (!oldest ||
-        (bytes <= bucket->cache_bytes &&
-         !(fw_sessions_free_bytes(bucket->sessions, &free_bytes) && free_bytes < MIN_FREE_BYTES)))
+    if (!oldest || (bytes <= bucket->cache_bytes && !is_short_of_room(bucket->sessions)))
         return NULL;
     const fw_listed *stored = fw_map_pointer(&bucket->stored, oldest->id);
     eviction *self = fw_alloc(sizeof *self);

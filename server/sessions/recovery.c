@@ -14,7 +14,7 @@
 #include "store/message_file.h"
 #include "store/writer.h"
 
-static const char extension[] = ".fwc", part_extension[] = ".part";
+static const char extension[] = ".fwc", part_extension[] = ".part", name_extension[] = ".name";
 
 typedef struct {
     fw_catalogue *catalogue;
@@ -40,6 +40,13 @@ int64_t fw_capture_written_unix_ns(const char *directory, uint64_t recording) {
     return unix_ns;
 }
 
+bool fw_capture_is_gone(const char *directory, uint64_t recording) {
+    char *path = fw_capture_path(directory, recording);
+    bool gone = !fw_file_exists(path) && errno == ENOENT;
+    free(path);
+    return gone;
+}
+
 char *fw_part_path(const char *directory, uint64_t recording, const char *kind) {
     return fw_format("%s/%s.%s%s", directory, fw_recording_id_show(recording).text, kind,
                      part_extension);
@@ -47,7 +54,7 @@ char *fw_part_path(const char *directory, uint64_t recording, const char *kind) 
 
 /* Beside the capture, which is stored as it came: the catalogue must be rebuilt from files. */
 static char *name_path(const char *directory, uint64_t recording) {
-    return fw_format("%s/%s.name", directory, fw_recording_id_show(recording).text);
+    return fw_format("%s/%s%s", directory, fw_recording_id_show(recording).text, name_extension);
 }
 
 bool fw_remove_capture(const char *directory, uint64_t recording) {
@@ -182,9 +189,13 @@ static bool lacks_end(const recovery *run, uint64_t recording, const char *path)
     return lacks;
 }
 
-static void remove_if_part(const recovery *run, const char *name) {
+/* What a crash leaves of a capture that was coming or going. */
+static void remove_if_stray(const recovery *run, const char *name) {
     const char *last = strrchr(name, '.');
-    if (!last || strcmp(last, part_extension) != 0 || strcspn(name, ".") != FW_RECORDING_ID_DIGITS)
+    bool is_part =
+        last && strcmp(last, part_extension) == 0 && strcspn(name, ".") == FW_RECORDING_ID_DIGITS;
+    uint64_t named = fw_recording_of_file(name, name_extension);
+    if (!is_part && !(named && fw_capture_is_gone(run->directory, named)))
         return;
     char *path = fw_format("%s/%s", run->directory, name);
     fw_remove_file(path);
@@ -194,7 +205,7 @@ static void remove_if_part(const recovery *run, const char *name) {
 static void visit(void *context, const char *name) {
     const recovery *run = context;
     uint64_t recording = fw_recording_of_file(name, extension);
-    remove_if_part(run, name);
+    remove_if_stray(run, name);
     if (!recording)
         return;
     char *path = fw_capture_path(run->directory, recording);
@@ -221,12 +232,10 @@ void fw_recover(fw_catalogue *catalogue, const char *directory, bool has_bucket,
     fw_catalogue_list(catalogue, (fw_catalogue_filter){0}, &entries);
     for (size_t i = 0; i < entries.count; i++) {
         uint64_t recording = entries.items[i].overview.recording;
-        char *path = fw_capture_path(directory, recording);
         fw_error ignored;
-        if (!(has_bucket && fw_entry_is_stored(&entries.items[i])) && !fw_file_exists(path) &&
-            errno == ENOENT)
+        if (!(has_bucket && fw_entry_is_stored(&entries.items[i])) &&
+            fw_capture_is_gone(directory, recording))
             fw_catalogue_remove(catalogue, recording, &ignored);
-        free(path);
     }
     free(entries.items);
 }

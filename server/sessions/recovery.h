@@ -7,10 +7,12 @@
 char *fw_capture_path(const char *directory, uint64_t recording);
 /* When the capture was last written; 0 if it is not there. */
 int64_t fw_capture_written_unix_ns(const char *directory, uint64_t recording);
+/* False for one that is there but cannot be reached. */
+bool fw_capture_is_gone(const char *directory, uint64_t recording);
 /* 0 unless the name is an id and then `ending`. */
 uint64_t fw_recording_of_file(const char *name, const char *ending);
 
-/* A file that is on its way to being a capture, and is removed at the next start if it is left. */
+/* A file that is on its way to being a capture, or was one. The next start removes any left. */
 char *fw_part_path(const char *directory, uint64_t recording, const char *kind);
 /* With the name that it was imported under. The cause of a failure is in errno. */
 bool fw_remove_capture(const char *directory, uint64_t recording);

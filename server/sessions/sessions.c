@@ -1,8 +1,5 @@
 #include "sessions/sessions.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -10,6 +7,7 @@
 #include "sessions/loan.h"
 #include "sessions/pins.h"
 #include "sessions/recovery.h"
+#include "sessions/trash.h"
 
 enum { ALL_INBOXES_BYTES = 16 << 20, MAX_INBOX_BYTES = 2 << 20 };
 
@@ -27,6 +25,7 @@ struct fw_sessions {
     fw_map live;
     fw_loan loan;
     fw_pins pins;
+    fw_trash trash;
     fw_session_watcher watcher;
     fw_captures *captures;
     fw_trends *trends;
@@ -138,6 +137,7 @@ fw_sessions *fw_sessions_open(const char *data_directory, bool has_bucket, uv_as
         (fw_recording_owner){changed->loop, sessions->directory, MAX_INBOX_BYTES, on_change,
                              sessions,      sessions->captures};
     char *path = fw_format("%s/catalogue.sqlite", data_directory);
+    sessions->trash = (fw_trash){sessions->directory, changed};
     sessions->pins.directory = sessions->directory;
     if (fw_make_directory(sessions->directory, err) && fw_pins_load(&sessions->pins, err))
         sessions->catalogue = fw_catalogue_open(path, err);
@@ -161,6 +161,7 @@ void fw_sessions_close(fw_sessions *sessions) {
         retire(sessions, slot->key);
     fw_map_free(&sessions->live);
     fw_map_free(&sessions->pins.ids);
+    free(sessions->trash.waiting.items);
     fw_trends_free(sessions->trends);
     fw_captures_free(sessions->captures);
     fw_catalogue_close(sessions->catalogue);
@@ -177,7 +178,11 @@ bool fw_sessions_are_busy(const fw_sessions *sessions) {
         if (fw_recording_is_busy(recording_in(slot)))
             return true;
     }
-    return sessions->loan.is_busy;
+    return sessions->loan.is_busy || fw_sessions_are_making_room(sessions);
+}
+
+bool fw_sessions_are_making_room(const fw_sessions *sessions) {
+    return fw_trash_is_busy(&sessions->trash);
 }
 
 bool fw_sessions_are_full(const fw_sessions *sessions) {
@@ -371,19 +376,30 @@ bool fw_sessions_remove(fw_sessions *sessions, uint64_t id, fw_error *err) {
     if (watcher->before_removal && fw_sessions_get(sessions, id, &session) &&
         !watcher->before_removal(watcher->context, &session.entry, err))
         return false;
+    bool is_borrowed = fw_loan_session(&sessions->loan, id) != NULL;
+    if (!is_borrowed && !fw_trash_put(&sessions->trash, id, err))
+        return false;
     fw_captures_forget(sessions->captures, id);
-    if (fw_loan_session(&sessions->loan, id)) {
+    if (is_borrowed) {
         sessions->loan.session.is_borrowed = false;
         return true;
     }
-    /* The file goes first: on a full disk, the catalogue needs the room that it gives up. */
-    char *path = fw_capture_path(sessions->directory, id);
-    bool ok = fw_remove_capture(sessions->directory, id) ||
-              fw_fail(err, "cannot remove %s: %s", path, strerror(errno));
-    free(path);
-    if (ok)
-        fw_trends_forget(sessions->trends, id);
-    if (ok && live)
+    fw_trends_forget(sessions->trends, id);
+    if (live)
         retire(sessions, id);
-    return ok && fw_catalogue_remove(sessions->catalogue, id, err);
+    if (fw_catalogue_remove(sessions->catalogue, id, err)) {
+        fw_trash_empty(&sessions->trash);
+        return true;
+    }
+    /* On a full disk, the catalogue needs the room that the file gives up. */
+    fw_trash_empty_now(&sessions->trash);
+    return fw_catalogue_remove(sessions->catalogue, id, err);
+}
+
+bool fw_sessions_remove_file(fw_sessions *sessions, uint64_t id) {
+    if (!fw_trash_put(&sessions->trash, id, &(fw_error){""}))
+        return false;
+    fw_captures_forget(sessions->captures, id);
+    fw_trash_empty(&sessions->trash);
+    return true;
 }

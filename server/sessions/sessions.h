@@ -24,6 +24,8 @@ fw_sessions *fw_sessions_open(const char *data_directory, bool has_bucket, uv_as
 /* Only while it is not busy. */
 void fw_sessions_close(fw_sessions *sessions);
 bool fw_sessions_are_busy(const fw_sessions *sessions);
+/* The files of some that were removed still take room. */
+bool fw_sessions_are_making_room(const fw_sessions *sessions);
 bool fw_sessions_are_full(const fw_sessions *sessions);
 /* Those with a `problem`. */
 size_t fw_sessions_count_unstored(const fw_sessions *sessions);
@@ -60,6 +62,8 @@ void fw_sessions_stop(fw_sessions *sessions, uint64_t id);
 bool fw_sessions_pin(fw_sessions *sessions, uint64_t id, bool pinned, fw_error *err);
 /* Fails while it is being recorded, or is pinned. */
 bool fw_sessions_remove(fw_sessions *sessions, uint64_t id, fw_error *err);
+/* Only the file, of a session that is not live and that a bucket has. */
+bool fw_sessions_remove_file(fw_sessions *sessions, uint64_t id);
 
 /* Its recording, which is made if it has none. */
 fw_recording *fw_sessions_make_live(fw_sessions *sessions, const fw_catalogue_entry *entry);

@@ -1,9 +1,7 @@
 #include "trend/trends.h"
 
-#include <errno.h>
 #include <stdatomic.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "base/units.h"
@@ -88,17 +86,10 @@ static bool lacks_recap(fw_trends *trends, const fw_catalogue_entry *entry) {
     return entry->state != FW_RECORDING && !fw_recap_store_has(trends->store, &entry->overview);
 }
 
-static bool is_here(const fw_trends *trends, uint64_t id) {
-    char *path = fw_capture_path(trends->captures_directory, id);
-    bool found = fw_file_exists(path) || errno != ENOENT;
-    free(path);
-    return found;
-}
-
 /* False if it cannot be stored. */
 static bool summarise(fw_trends *trends, const fw_catalogue_entry *entry, fw_error *err) {
     uint64_t id = entry->overview.recording;
-    if (!lacks_recap(trends, entry) || !is_here(trends, id))
+    if (!lacks_recap(trends, entry) || fw_capture_is_gone(trends->captures_directory, id))
         return true;
     fw_buffer line = {0};
     fw_error problem;

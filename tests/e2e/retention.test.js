@@ -1,17 +1,38 @@
 // What a server removes by itself, and pins.
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, utimesSync } from "node:fs";
+import {
+  appendFileSync,
+  readdirSync,
+  rmSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { framewake, startAgent, startCounted, startServer, tempDir } from "./support/index.js";
+import {
+  bin,
+  cleanUp,
+  framewake,
+  needs,
+  runOk,
+  startAgent,
+  startCounted,
+  startServer,
+  tempDir,
+  until,
+} from "./support/index.js";
 
 const TRACE = [{ ph: "X", name: "Update", pid: 1, tid: 1, ts: 0, dur: 5 }];
 const idsOf = async (server) =>
   (await server.api("GET", "sessions")).json.map((row) => row.id).sort();
 
+const fileOf = (server, id) => join(server.data, "captures", `${id}.fwc`);
+const filesOf = (server) => readdirSync(join(server.data, "captures")).sort();
+
 function age(server, id, days) {
   const seconds = Date.now() / 1000 - days * 86400;
-  utimesSync(join(server.data, "captures", `${id}.fwc`), seconds, seconds);
+  utimesSync(fileOf(server, id), seconds, seconds);
 }
 
 const upload = async (server) =>
@@ -49,10 +70,7 @@ describe("retention", { concurrency: 3 }, () => {
 
     await server.cli("unpin", pinned);
     await removal(server, pinned, "--keep-for");
-    assert.deepEqual(readdirSync(join(server.data, "captures")).sort(), [
-      `${young}.fwc`,
-      `${young}.name`,
-    ]);
+    assert.deepEqual(filesOf(server), [`${young}.fwc`, `${young}.name`]);
     assert.match(
       `${(await server.api("GET", "/metrics")).body}`,
       /^framewake_retention_removed_total 2$/m,
@@ -95,6 +113,61 @@ describe("retention", { concurrency: 3 }, () => {
     assert.equal(server.process.stderr.match(/over --keep-size, but all that are left/g).length, 1);
     age(server, away.id, 8);
     await removal(server, away.id, "--keep-for");
+  });
+
+  test("and rm stall nobody while a large file goes, and a crash leaves nothing", async (t) => {
+    const gate = join(tempDir(t), "gate");
+    const env = { LD_PRELOAD: bin("libslow-unlink.so"), UNLINK_GATE: gate };
+    const server = await startServer(t, { env, flags: ["--keep-for", "30d"] });
+    cleanUp(t, () => rmSync(gate, { force: true }));
+    const large = async () => {
+      const { id } = await upload(server);
+      truncateSync(fileOf(server, id), 64 << 20);
+      return id;
+    };
+    const [agent, game] = await Promise.all([startAgent(t, server), startCounted(t)]);
+    const [old, unwanted] = [await large(), await large()];
+    writeFileSync(gate, "");
+    age(server, old, 31);
+    await server.process.printed(new RegExp(`unlinking .*${old}`));
+    await server.cli("rm", unwanted);
+    const live = await server.record(agent, game.pid, "--no-kernel");
+    await game.do("active", "frames 5");
+    await server.cli("stop", live);
+    await server.row(live, (row) => row.frames === 5);
+    assert.deepEqual(await idsOf(server), [live]);
+    assert.equal(filesOf(server).length, 3);
+    rmSync(gate);
+    await until("the files to go", () => filesOf(server).length === 1);
+
+    const last = await large();
+    writeFileSync(gate, "");
+    await server.cli("rm", last);
+    await server.process.printed(new RegExp(`unlinking .*${last}`));
+    await server.kill();
+    rmSync(gate);
+    // As if the crash had come a moment sooner.
+    writeFileSync(join(server.data, "captures", `${last}.name`), "t.json");
+    await server.start();
+    assert.deepEqual(await idsOf(server), [live]);
+    assert.deepEqual(filesOf(server), [`${live}.fwc`]);
+  });
+
+  test("leaves rm able to free a disk that one large capture has filled", async (t) => {
+    if (!needs(t, "root")) return;
+    const disk = tempDir(t);
+    await runOk(["mount", "-t", "tmpfs", "-o", "size=8m", "none", disk]);
+    cleanUp(t, () => runOk(["umount", disk]));
+    const server = await startServer(t, { data: join(disk, "data") });
+    const { id } = await upload(server);
+    await until(
+      "its summary",
+      async () => !(await server.api("GET", "trend/choices")).json.pending,
+    );
+    assert.throws(() => appendFileSync(fileOf(server, id), Buffer.alloc(8 << 20)), /ENOSPC/);
+    await server.cli("rm", id);
+    assert.deepEqual(await idsOf(server), []);
+    await until("the file to go", () => filesOf(server).length === 0);
   });
 
   test("refuses a limit that would remove everything by mistake", async (t) => {

@@ -11,11 +11,13 @@ function(add_game name source)
 endfunction()
 
 add_game(counted counted.c framewake::sdk)
-add_library(slow-disk MODULE slow_disk.c)
-set_target_properties(slow-disk PROPERTIES
-                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-target_compile_options(slow-disk PRIVATE -fno-sanitize=all)
-target_link_options(slow-disk PRIVATE -fno-sanitize=all)
+foreach(part disk unlink)
+  add_library(slow-${part} MODULE slow_${part}.c)
+  set_target_properties(slow-${part} PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_compile_options(slow-${part} PRIVATE -fno-sanitize=all)
+  target_link_options(slow-${part} PRIVATE -fno-sanitize=all)
+endforeach()
 add_game(builds builds.c framewake::sdk)
 add_game(contended contended.c framewake::sdk)
 add_game(scenes scenes.c framewake::sdk)
