@@ -8,9 +8,9 @@ fw_bucket *fw_bucket_open(const fw_bucket_options *options, fw_error *err) {
     return NULL;
 }
 
-bool fw_bucket_begin(fw_bucket *bucket, fw_sessions *sessions, const char *data_directory,
-                     uv_async_t *changed, fw_error *err) {
-    (void)bucket, (void)sessions, (void)data_directory, (void)changed, (void)err;
+bool fw_bucket_begin(fw_bucket *bucket, fw_sessions *sessions, const fw_session_list *all,
+                     const char *data_directory, uv_async_t *changed, fw_error *err) {
+    (void)bucket, (void)sessions, (void)all, (void)data_directory, (void)changed, (void)err;
     return true;
 }
 

@@ -143,8 +143,8 @@ fw_bucket *fw_bucket_open(const fw_bucket_options *options, fw_error *err) {
     return bucket;
 }
 
-bool fw_bucket_begin(fw_bucket *bucket, fw_sessions *sessions, const char *data_directory,
-                     uv_async_t *changed, fw_error *err) {
+bool fw_bucket_begin(fw_bucket *bucket, fw_sessions *sessions, const fw_session_list *all,
+                     const char *data_directory, uv_async_t *changed, fw_error *err) {
     if (!bucket)
         return true;
     bucket->sessions = sessions;
@@ -153,6 +153,8 @@ bool fw_bucket_begin(fw_bucket *bucket, fw_sessions *sessions, const char *data_
     if (!fw_make_directory(bucket->directory, err))
         return false;
     fw_chores_load(bucket);
+    for (size_t i = 0; i < all->count; i++)
+        fw_ledger_note(bucket, &all->items[i].entry);
     fw_sessions_watch(sessions, &(fw_session_watcher){on_rest, before_pin, before_removal, bucket});
     fw_captures_set_far(fw_sessions_captures(sessions), open_stored, bucket);
     fw_log("captures go to %s at %s, and the last %s of them stay on this disk",

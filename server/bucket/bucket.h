@@ -20,9 +20,9 @@ typedef struct {
 /* Fails if the bucket refuses it, but only warns if it does not answer. NULL on failure, with `err`
  * set. Then give it the sessions. */
 fw_bucket *fw_bucket_open(const fw_bucket_options *options, fw_error *err);
-/* `changed` is sent when fw_bucket_poll() is due. */
-bool fw_bucket_begin(fw_bucket *bucket, fw_sessions *sessions, const char *data_directory,
-                     uv_async_t *changed, fw_error *err);
+/* `all` is the sessions as they are now. `changed` is sent when fw_bucket_poll() is due. */
+bool fw_bucket_begin(fw_bucket *bucket, fw_sessions *sessions, const fw_session_list *all,
+                     const char *data_directory, uv_async_t *changed, fw_error *err);
 /* Once a second. */
 void fw_bucket_tick(fw_bucket *bucket);
 void fw_bucket_poll(fw_bucket *bucket);

@@ -220,10 +220,16 @@ static void announce(const fw_port *port, const char *directory) {
     free(page);
 }
 
-static bool start_trends(const fw_sessions *sessions, fw_error *err) {
-    fw_session_list list = fw_sessions_list(sessions, (fw_catalogue_filter){0});
-    bool ok = fw_trends_start(fw_sessions_trends(sessions), list.items, list.count, err);
-    free(list.items);
+static bool start_sessions(fw_server *server, const char *directory, bool is_view, fw_error *err) {
+    server->sessions = fw_sessions_open(directory, server->bucket != NULL, &server->changed, err);
+    if (!server->sessions)
+        return false;
+    fw_session_list all = fw_sessions_list(server->sessions, (fw_catalogue_filter){0});
+    bool ok =
+        (is_view ||
+         fw_trends_start(fw_sessions_trends(server->sessions), all.items, all.count, err)) &&
+        fw_bucket_begin(server->bucket, server->sessions, &all, directory, &server->changed, err);
+    free(all.items);
     return ok;
 }
 
@@ -239,10 +245,7 @@ static bool start(fw_server *server, const fw_server_options *options, fw_error 
     server->certificate =
         (fw_certificate_watch){server->access.tls, options->certificate, options->key};
     if (!fw_certificate_watch_start(&server->certificate, err) ||
-        !(server->sessions =
-              fw_sessions_open(directory, server->bucket != NULL, &server->changed, err)) ||
-        (!options->is_view && !start_trends(server->sessions, err)) ||
-        !fw_bucket_begin(server->bucket, server->sessions, directory, &server->changed, err) ||
+        !start_sessions(server, directory, options->is_view, err) ||
         !fw_access_publish(&server->access, err))
         return false;
     if (!options->is_view)

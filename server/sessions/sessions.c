@@ -215,11 +215,6 @@ void fw_sessions_tick(fw_sessions *sessions) {
 
 void fw_sessions_watch(fw_sessions *sessions, const fw_session_watcher *watcher) {
     sessions->watcher = *watcher;
-    fw_catalogue_entries entries = {0};
-    fw_catalogue_list(sessions->catalogue, (fw_catalogue_filter){0}, &entries);
-    for (size_t i = 0; i < entries.count; i++)
-        tell_of_rest(sessions, &entries.items[i]);
-    free(entries.items);
 }
 
 bool fw_sessions_is_live(const fw_sessions *sessions, uint64_t id) {

@@ -30,7 +30,6 @@ bool fw_sessions_are_full(const fw_sessions *sessions);
 /* Those with a `problem`. */
 size_t fw_sessions_count_unstored(const fw_sessions *sessions);
 void fw_sessions_tick(fw_sessions *sessions);
-/* Tells it first of all that are at rest now. */
 void fw_sessions_watch(fw_sessions *sessions, const fw_session_watcher *watcher);
 
 bool fw_sessions_get(const fw_sessions *sessions, uint64_t id, fw_session *session);
