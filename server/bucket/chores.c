@@ -108,7 +108,7 @@ static bool remove_objects(chore_job *self, fw_s3 *s3, fw_error *err) {
         return true;
     fw_key capture = fw_capture_key(self->id);
     char *summary = fw_recap_path(self->id, self->todo.started_unix_ns);
-    bool ok = fw_s3_put(s3, fw_removal_key(self->id).text, "", 0, err) &&
+    bool ok = fw_s3_put(s3, fw_removal_key(self->id).text, "", 0, NULL, err) &&
               fw_s3_delete(s3, summary, err) && fw_s3_delete(s3, capture.text, err) &&
               fw_s3_upload_abort(s3, capture.text, self->journal_path, err);
     free(summary);
@@ -118,7 +118,7 @@ static bool remove_objects(chore_job *self, fw_s3 *s3, fw_error *err) {
 static bool run(fw_bucket_job *job, fw_s3 *s3, fw_error *err) {
     chore_job *self = (chore_job *)job;
     fw_key pin = fw_pin_key(self->id);
-    return (!self->todo.pin || fw_s3_put(s3, pin.text, "", 0, err)) &&
+    return (!self->todo.pin || fw_s3_put(s3, pin.text, "", 0, NULL, err)) &&
            (!self->todo.unpin || fw_s3_delete(s3, pin.text, err)) &&
            (!self->todo.remove || remove_objects(self, s3, err));
 }

@@ -55,16 +55,13 @@ static bool check_namesake(upload_job *self, const fw_s3_upload *upload, const f
 }
 
 static bool publish(upload_job *self, fw_s3 *s3, const fw_s3_head *capture, fw_error *err) {
-    fw_s3_request request = {"PUT", self->summary_key, .bytes = self->summary.data,
-                             .size = self->summary.size,
-                             .md5 = fw_md5_of(self->summary.data, self->summary.size)};
-    bool ok = (!self->is_pinned || fw_s3_put(s3, fw_pin_key(self->copy.id).text, "", 0, err)) &&
-              fw_s3_send(s3, &request, 1, err);
-    if (ok)
-        self->stored = (fw_stored){capture->bytes, fw_tag_of(capture->etag),
-                                   fw_tag_of(request.etag), self->copy.written_unix_ns};
-    fw_buffer_free(&request.body);
-    return ok;
+    fw_s3_head summary;
+    if ((self->is_pinned && !fw_s3_put(s3, fw_pin_key(self->copy.id).text, "", 0, NULL, err)) ||
+        !fw_s3_put(s3, self->summary_key, self->summary.data, self->summary.size, &summary, err))
+        return false;
+    self->stored = (fw_stored){capture->bytes, fw_tag_of(capture->etag), fw_tag_of(summary.etag),
+                               self->copy.written_unix_ns};
+    return true;
 }
 
 static bool look_and_verify(const fw_s3_upload *upload, fw_s3_head *head, bool *is_same,

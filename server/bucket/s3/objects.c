@@ -45,10 +45,16 @@ bool fw_s3_delete(fw_s3 *s3, const char *key, fw_error *err) {
     return send_one(s3, &request, err) || fw_s3_is_missing(&request);
 }
 
-bool fw_s3_put(fw_s3 *s3, const char *key, const void *bytes, size_t size, fw_error *err) {
+bool fw_s3_put(fw_s3 *s3, const char *key, const void *bytes, size_t size, fw_s3_head *head,
+               fw_error *err) {
     fw_s3_request request = {"PUT", key, .bytes = bytes, .size = size,
                              .md5 = fw_md5_of(bytes, size)};
-    return send_one(s3, &request, err);
+    bool ok = send_one(s3, &request, err);
+    if (head) {
+        *head = (fw_s3_head){ok, size};
+        FW_TEXT_SET(head->etag, request.etag);
+    }
+    return ok;
 }
 
 typedef struct {

@@ -11,7 +11,9 @@ typedef struct {
 /* A missing object is no failure, here or for a deletion. */
 bool fw_s3_look(fw_s3 *s3, const char *key, fw_s3_head *head, fw_error *err);
 bool fw_s3_delete(fw_s3 *s3, const char *key, fw_error *err);
-bool fw_s3_put(fw_s3 *s3, const char *key, const void *bytes, size_t size, fw_error *err);
+/* `head`, which may be NULL, describes the new object. */
+bool fw_s3_put(fw_s3 *s3, const char *key, const void *bytes, size_t size, fw_s3_head *head,
+               fw_error *err);
 
 /* Visits the objects in `folder` whose keys sort after `after`, which may be NULL. Adds the
  * requests that it took to `pages`. */
