@@ -49,8 +49,7 @@ static void run(void *context) {
     fw_output output = {on_write, on_progress, on_warning, burst};
     fw_capture *capture = fw_captures_take(order->captures, order->session, &burst->error);
     burst->ok = capture && fw_convert(&capture, 1, &conversion, &output, &burst->error);
-    burst->ok &= !capture || fw_capture_is_reached(capture, &burst->error);
-    fw_captures_give_back(order->captures, capture);
+    burst->ok &= fw_captures_give_back(order->captures, capture, &burst->error);
     uv_mutex_lock(&burst->lock);
     burst->is_done = true;
     uv_mutex_unlock(&burst->lock);

@@ -174,14 +174,14 @@ fw_capture *fw_captures_take(fw_captures *captures, uint64_t session, fw_error *
     return capture;
 }
 
-void fw_captures_give_back(fw_captures *captures, fw_capture *capture) {
+bool fw_captures_give_back(fw_captures *captures, fw_capture *capture, fw_error *err) {
+    bool is_reached = !capture || fw_capture_is_reached(capture, err);
     uv_mutex_lock(&captures->lock);
     for (size_t i = 0; capture && i < captures->open.count; i++) {
         if (captures->open.items[i]->capture != capture)
             continue;
         open_capture *entry = take_out(captures, i);
-        fw_error ignored;
-        if (!fw_capture_is_reached(capture, &ignored))
+        if (!is_reached)
             entry->session = 0;
         entry->is_taken = false;
         entry->idle_seconds = 0;
@@ -189,13 +189,11 @@ void fw_captures_give_back(fw_captures *captures, fw_capture *capture) {
         break;
     }
     trim_and_unlock(captures);
+    return is_reached;
 }
 
 int fw_captures_end_job(fw_captures *captures, fw_capture *capture, int status, fw_error *err) {
-    if (capture && !fw_capture_is_reached(capture, err))
-        status = 500;
-    fw_captures_give_back(captures, capture);
-    return status;
+    return fw_captures_give_back(captures, capture, err) ? status : 500;
 }
 
 void fw_captures_set_far(fw_captures *captures, fw_far_opener *opener, void *context) {

@@ -16,10 +16,10 @@ void fw_captures_free(fw_captures *captures);
 /* The file as it is now, and the caller's alone until it is given back. It may have to be read, so
  * do not call this on the loop. NULL on failure, with `err` set. */
 fw_capture *fw_captures_take(fw_captures *captures, uint64_t session, fw_error *err);
-/* Accepts NULL. */
-void fw_captures_give_back(fw_captures *captures, fw_capture *capture);
-/* The same, for an HTTP job that ends with `status`. Gives that, unless the capture was in storage
- * that failed meanwhile: then 500, with `err` set. */
+/* Accepts NULL. Fails if the capture was in storage that failed meanwhile: what was made of it is
+ * then not to be trusted. */
+bool fw_captures_give_back(fw_captures *captures, fw_capture *capture, fw_error *err);
+/* The same, for an HTTP job that ends with `status`. Gives that, or 500 on failure. */
 int fw_captures_end_job(fw_captures *captures, fw_capture *capture, int status, fw_error *err);
 
 /* Where to find a session that has no file here. Set it before the first is taken. */

@@ -27,7 +27,7 @@ static void look(uv_work_t *work) {
     fw_capture *capture = fw_captures_take(loan->captures, id, &ignored);
     if (capture)
         loan->seen = fw_entry_of_import(capture, id, loan->seen.name);
-    fw_captures_give_back(loan->captures, capture);
+    fw_captures_give_back(loan->captures, capture, &ignored);
 }
 
 static void on_looked(uv_work_t *work, int status) {

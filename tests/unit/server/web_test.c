@@ -112,7 +112,7 @@ FW_TEST(a_capture_that_follows_its_file_answers_as_a_new_one_does) {
         fw_capture *capture = fw_captures_take(captures, SESSION, &err);
         assert_as_if_new(capture, fd);
         followed += capture == last;
-        fw_captures_give_back(captures, last = capture);
+        assert_true(fw_captures_give_back(captures, last = capture, &err));
     }
     /* It is opened anew only for each stream, and for the checkpoint. */
     assert_true(steps > 50);
@@ -187,7 +187,7 @@ FW_TEST(a_file_that_grows_in_pieces_of_messages_or_shrinks_is_followed) {
         assert_true(fw_write_at(fd, bytes.data, size, 0) && fw_truncate_file(fd, size));
         fw_capture *capture = fw_captures_take(captures, SESSION, &err);
         assert_as_if_new(capture, fd);
-        fw_captures_give_back(captures, capture);
+        assert_true(fw_captures_give_back(captures, capture, &err));
     }
     fw_captures_free(captures);
     fw_buffer_free(&bytes);
@@ -216,7 +216,7 @@ FW_TEST(few_captures_stay_open_and_not_for_long) {
         taken[i] = fw_captures_take(captures, SESSION, &err);
     assert_int_equal(open_files(), before + (int)FW_COUNT(taken));
     for (size_t i = 0; i < FW_COUNT(taken); i++)
-        fw_captures_give_back(captures, taken[i]);
+        assert_true(fw_captures_give_back(captures, taken[i], &err));
     assert_int_equal(open_files(), before + FW_MAX_IDLE_CAPTURES);
 
     taken[0] = fw_captures_take(captures, SESSION, &err);
@@ -225,7 +225,7 @@ FW_TEST(few_captures_stay_open_and_not_for_long) {
     assert_int_equal(open_files(), before + 1);
     fw_captures_forget(captures, SESSION);
     assert_as_if_new(taken[0], fd);
-    fw_captures_give_back(captures, taken[0]);
+    assert_true(fw_captures_give_back(captures, taken[0], &err));
     assert_null(fw_captures_take(captures, SESSION + 1, &err));
     assert_contains(err.message, "No such file");
     assert_int_equal(open_files(), before);
