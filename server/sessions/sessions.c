@@ -3,33 +3,10 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "model/limits.h"
-#include "sessions/loan.h"
-#include "sessions/pins.h"
 #include "sessions/recovery.h"
-#include "sessions/trash.h"
+#include "sessions/state.h"
 
 enum { ALL_INBOXES_BYTES = 16 << 20, MAX_INBOX_BYTES = 2 << 20 };
-
-typedef struct {
-    fw_recording *recording;
-    fw_catalogue_entry known; /* As it was last logged and given to the catalogue. */
-} live_session;
-
-struct fw_sessions {
-    fw_recording_owner owner;
-    uv_async_t *changed;
-    char *directory;
-    fw_catalogue *catalogue;
-    /* Those being written, and those at rest that the catalogue has had no room for yet. */
-    fw_map live;
-    fw_loan loan;
-    fw_pins pins;
-    fw_trash trash;
-    fw_session_watcher watcher;
-    fw_captures *captures;
-    fw_trends *trends;
-};
 
 static void share_inboxes(fw_sessions *sessions) {
     sessions->owner.inbox_bytes =
@@ -37,7 +14,7 @@ static void share_inboxes(fw_sessions *sessions) {
 }
 
 static void retire(fw_sessions *sessions, uint64_t id) {
-    live_session *live = fw_map_pointer(&sessions->live, id);
+    fw_live_session *live = fw_map_pointer(&sessions->live, id);
     fw_map_remove(&sessions->live, id);
     fw_recording_free(live->recording);
     free(live);
@@ -85,7 +62,7 @@ static void on_change(void *context, fw_recording *recording) {
     fw_sessions *sessions = context;
     const fw_catalogue_entry *entry = &fw_recording_session(recording)->entry;
     uint64_t id = entry->overview.recording;
-    live_session *live = fw_map_pointer(&sessions->live, id);
+    fw_live_session *live = fw_map_pointer(&sessions->live, id);
     bool busy = fw_recording_is_busy(recording);
     bool flags_changed = entry->state != live->known.state ||
                          entry->resumable != live->known.resumable ||
@@ -114,12 +91,12 @@ static void on_change(void *context, fw_recording *recording) {
 
 fw_recording *fw_sessions_make_live(fw_sessions *sessions, const fw_catalogue_entry *entry) {
     uint64_t id = entry->overview.recording;
-    live_session *live = fw_map_pointer(&sessions->live, id);
+    fw_live_session *live = fw_map_pointer(&sessions->live, id);
     if (live)
         return live->recording;
     char *path = fw_capture_path(sessions->directory, id);
     live = fw_alloc(sizeof *live);
-    *live = (live_session){fw_recording_new(&sessions->owner, path, entry), *entry};
+    *live = (fw_live_session){fw_recording_new(&sessions->owner, path, entry), *entry};
     free(path);
     fw_map_set_pointer(&sessions->live, id, live);
     share_inboxes(sessions);
@@ -169,13 +146,9 @@ void fw_sessions_close(fw_sessions *sessions) {
     free(sessions);
 }
 
-static fw_recording *recording_in(const fw_map_slot *slot) {
-    return ((const live_session *)slot->pointer)->recording;
-}
-
 bool fw_sessions_are_busy(const fw_sessions *sessions) {
     FW_MAP_EACH(slot, &sessions->live) {
-        if (fw_recording_is_busy(recording_in(slot)))
+        if (fw_recording_is_busy(fw_recording_in(slot)))
             return true;
     }
     return sessions->loan.is_busy || fw_sessions_are_making_room(sessions);
@@ -192,7 +165,7 @@ bool fw_sessions_are_full(const fw_sessions *sessions) {
 size_t fw_sessions_count_unstored(const fw_sessions *sessions) {
     size_t count = 0;
     FW_MAP_EACH(slot, &sessions->live) {
-        count += *fw_recording_session(recording_in(slot))->problem.message != 0;
+        count += *fw_recording_session(fw_recording_in(slot))->problem.message != 0;
     }
     return count;
 }
@@ -204,7 +177,7 @@ void fw_sessions_tick(fw_sessions *sessions) {
         FW_PUSH(due, slot->key);
     }
     for (size_t i = 0; i < due.count; i++) {
-        const live_session *live = fw_map_pointer(&sessions->live, due.items[i]);
+        const fw_live_session *live = fw_map_pointer(&sessions->live, due.items[i]);
         if (live)
             fw_recording_tick(live->recording);
     }
@@ -215,96 +188,6 @@ void fw_sessions_tick(fw_sessions *sessions) {
 
 void fw_sessions_watch(fw_sessions *sessions, const fw_session_watcher *watcher) {
     sessions->watcher = *watcher;
-}
-
-bool fw_sessions_is_live(const fw_sessions *sessions, uint64_t id) {
-    return fw_map_pointer(&sessions->live, id) != NULL;
-}
-
-bool fw_sessions_is_pinned(const fw_sessions *sessions, uint64_t id) {
-    return fw_pins_have(&sessions->pins, id);
-}
-
-bool fw_sessions_get(const fw_sessions *sessions, uint64_t id, fw_session *session) {
-    const live_session *live = fw_map_pointer(&sessions->live, id);
-    const fw_session *held =
-        live ? fw_recording_session(live->recording) : fw_loan_session(&sessions->loan, id);
-    *session = held ? *held : (fw_session){0};
-    session->is_pinned = fw_pins_have(&sessions->pins, id);
-    return held || fw_catalogue_get(sessions->catalogue, id, &session->entry);
-}
-
-static int by_age(const void *left, const void *right) {
-    const fw_overview *a = &((const fw_session *)left)->entry.overview;
-    const fw_overview *b = &((const fw_session *)right)->entry.overview;
-    int order = FW_ORDER(a->started_unix_ns, b->started_unix_ns);
-    return order ? order : FW_ORDER(a->recording, b->recording);
-}
-
-fw_session_list fw_sessions_list(const fw_sessions *sessions, fw_catalogue_filter filter) {
-    fw_session_list list = {0};
-    fw_catalogue_entries entries = {0};
-    fw_catalogue_list(sessions->catalogue, filter, &entries);
-    for (size_t i = 0; i < entries.count; i++)
-        if (!fw_map_pointer(&sessions->live, entries.items[i].overview.recording))
-            FW_PUSH(list, (fw_session){entries.items[i]});
-    free(entries.items);
-    FW_MAP_EACH(slot, &sessions->live) {
-        FW_PUSH(list, *fw_recording_session(recording_in(slot)));
-    }
-    if (sessions->loan.session.is_borrowed)
-        FW_PUSH(list, sessions->loan.session);
-    for (size_t i = 0; i < list.count; i++)
-        list.items[i].is_pinned =
-            fw_pins_have(&sessions->pins, list.items[i].entry.overview.recording);
-    FW_SORT(list, by_age);
-    return list;
-}
-
-/* With -1, takes it away. */
-static void add_to(fw_catalogue_totals *totals, const fw_catalogue_entry *entry, int times) {
-    totals->in_state[entry->state] += (uint64_t)times;
-    totals->bytes += (uint64_t)times * entry->overview.bytes;
-    totals->lost_events += (uint64_t)times * entry->overview.lost_events;
-}
-
-fw_catalogue_totals fw_sessions_sum(const fw_sessions *sessions, uint64_t *pinned_bytes) {
-    fw_catalogue_totals totals = fw_catalogue_sum(sessions->catalogue);
-    fw_session session;
-    FW_MAP_EACH(slot, &sessions->live) {
-        if (fw_catalogue_get(sessions->catalogue, slot->key, &session.entry))
-            add_to(&totals, &session.entry, -1);
-        add_to(&totals, &fw_recording_session(recording_in(slot))->entry, 1);
-    }
-    if (sessions->loan.session.is_borrowed)
-        add_to(&totals, &sessions->loan.session.entry, 1);
-    *pinned_bytes = 0;
-    FW_MAP_EACH(slot, &sessions->pins.ids) {
-        if (fw_sessions_get(sessions, slot->key, &session))
-            *pinned_bytes += session.entry.overview.bytes;
-    }
-    return totals;
-}
-
-static int by_end(const void *left, const void *right) {
-    const fw_overview *a = &((const fw_session *)left)->entry.overview;
-    const fw_overview *b = &((const fw_session *)right)->entry.overview;
-    return FW_ORDER(fw_time_add(a->started_unix_ns, a->duration_ns),
-                    fw_time_add(b->started_unix_ns, b->duration_ns));
-}
-
-fw_session_list fw_sessions_saves(const fw_sessions *sessions, uint64_t ring) {
-    fw_session_list list = fw_sessions_list(sessions, (fw_catalogue_filter){.ring = ring});
-    size_t kept = 0;
-    for (size_t i = 0; i < list.count; i++) {
-        const fw_catalogue_entry *entry = &list.items[i].entry;
-        if (ring && entry->overview.ring == ring && entry->overview.recording != ring &&
-            entry->state == FW_FINISHED)
-            list.items[kept++] = list.items[i];
-    }
-    list.count = kept;
-    FW_SORT(list, by_end);
-    return list;
 }
 
 const char *fw_sessions_directory(const fw_sessions *sessions) {
@@ -360,7 +243,7 @@ bool fw_sessions_pin(fw_sessions *sessions, uint64_t id, bool pinned, fw_error *
 }
 
 bool fw_sessions_remove(fw_sessions *sessions, uint64_t id, fw_error *err) {
-    const live_session *live = fw_map_pointer(&sessions->live, id);
+    const fw_live_session *live = fw_map_pointer(&sessions->live, id);
     if (live && fw_recording_is_busy(live->recording))
         return fw_fail(err, "session %s is being recorded: stop it first",
                        fw_recording_id_show(id).text);
