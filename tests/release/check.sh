@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# check.sh [source] [deb] [image]: docs/developing.md says what each step does.
+# check.sh [source] [deb] [compose] [image]: docs/developing.md says what each step does.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -61,12 +61,24 @@ check_deb() {
     [[ -z $(find "$root"/{usr,etc} -name '*framewake*') ]]
 }
 
+# Compose 2 leaves out the services of a profile that is not named. Compose 1 lets a service depend
+# on one whose profile is off, until it is started.
+check_compose() {
+    docker-compose -f "$work/source/docker/compose.yaml" --profile bucket config |
+        yq . >"$work/compose.json"
+    jq -e '.services | (map_values(select(.profiles == ["bucket"])) | keys) as $bucket
+        | $bucket == ["bucket-server", "make-bucket", "storage"]
+          and all(.[] | select(.profiles | not) | .depends_on // {} | keys[]; IN($bucket[]) | not)' \
+        "$work/compose.json" >/dev/null ||
+        { echo "the profile 'bucket' has other services, or the rest need it" >&2 && exit 1; }
+}
+
 check_image() {
     local base
+    check_compose
     export STORAGE_DRIVER=vfs BUILDAH_ISOLATION=chroot CONTAINERS_STORAGE_CONF=$work/storage.conf
     printf '[storage]\ndriver = "vfs"\ngraphroot = "%s"\nrunroot = "%s"\n' "$work/images" "$work/run" \
         >"$CONTAINERS_STORAGE_CONF"
-    docker-compose -f "$work/source/docker/compose.yaml" config | yq . >"$work/compose.json"
     base=$(buildah from scratch)
     buildah add --quiet "$base" "$clean_root" /
     buildah commit --quiet --rm "$base" localhost/clean-root
@@ -79,7 +91,7 @@ check_image() {
 steps=("$@")
 (($#)) || steps=(source deb image)
 for step in "${steps[@]}"; do
-    declare -F "check_$step" >/dev/null || { echo "the steps are: source deb image" >&2 && exit 2; }
+    declare -F "check_$step" >/dev/null || { echo "the steps are: source deb compose image" >&2 && exit 2; }
 done
 if [[ ! -d $clean_root ]]; then
     rm -rf --one-file-system "$clean_root.part"
