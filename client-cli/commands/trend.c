@@ -19,8 +19,10 @@ static fw_style rate_cell(fw_buffer *out, const fw_json_value *row, const char *
                           const fw_json_value *rows) {
     (void)rows;
     double rate = fw_json_get_double(row, key);
+    /* A hitch in some hours of play must not read as none. */
+    int decimals = rate > 0 ? (rate < 100) + (rate < 10) + (rate < 0.1) + (rate < 0.01) : 0;
     if (!fw_json_is_null(fw_json_member(row, key)))
-        fw_put_format(out, "%.*f", rate >= 100 || rate == 0 ? 0 : rate >= 10 ? 1 : 2, rate);
+        fw_put_format(out, "%.*f", decimals, rate);
     return FW_PLAIN;
 }
 

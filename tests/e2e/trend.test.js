@@ -4,6 +4,7 @@ import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:
 import { cpus, totalmem } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { formatRate } from "../../server/viewer/trends/question.js";
 import { bin, needs, run, runOk, startServer } from "./support/index.js";
 import { codeIn } from "./support/manual/pages.js";
 import { DUCKDB, recordBuild, summariesOf, summarised } from "./support/trends.js";
@@ -140,6 +141,28 @@ test("trends", async (t) => {
     await summarised(server, ids.length);
     assert.deepEqual(await server.json("trend", "--zone", "Physics"), before);
     assert.equal(statSync(files[ids[2]]).mtimeMs, untouched);
+  });
+
+  await t.test("a hitch in four hours does not read as none", async () => {
+    const file = summariesOf(server)[ids[0]];
+    const summary = JSON.parse(readFileSync(file));
+    summary.hitches = 1;
+    summary.frame_times.total_ns = 4 * 3600e9;
+    summary.meta = [{ key: "build", value: "soak" }];
+    await server.process.stop();
+    writeFileSync(file, `${JSON.stringify(summary)}\n`);
+    await server.start();
+    await summarised(server, ids.length);
+    assert.match((await server.cli("trend")).stdout, /^soak .* 0\.0042 /m);
+    assert.deepEqual([null, 0, 0.0042, 0.015, 0.5, 12.34, 182].map(formatRate), [
+      "–",
+      "0",
+      "0.0042",
+      "0.015",
+      "0.50",
+      "12.3",
+      "182",
+    ]);
   });
 
   await t.test("an import is summarised, and a removed session is not", async () => {

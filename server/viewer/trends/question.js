@@ -67,9 +67,14 @@ export const usualKey = ({ keys }) => (keys.some(({ key }) => key === "build") ?
 /** @param {Group} group */
 export const nameOf = (group) => group.value ?? "(none)";
 
-/** @param {number | null} rate */
-export const formatRate = (rate) =>
-  rate === null ? "–" : rate.toFixed(rate >= 100 || rate === 0 ? 0 : rate >= 10 ? 1 : 2);
+/**
+ * A hitch in some hours of play must not read as none.
+ * @param {number | null} rate
+ */
+export function formatRate(rate) {
+  if (!rate) return rate === null ? "–" : "0";
+  return rate.toFixed([100, 10, 0.1, 0.01].filter((least) => rate < least).length);
+}
 
 /** @param {Worst} worst */
 export const linkToWorst = ({ session, frame, start_ns, duration_ns }) =>
