@@ -19,34 +19,6 @@ char *fw_recap_path(uint64_t id, int64_t started_unix_ns) {
                      fw_recap_day(started_unix_ns).text, fw_recording_id_show(id).text);
 }
 
-/* Other programs read these as signed, and a damaged capture may claim any number. */
-static void put_count(fw_json *json, const char *key, uint64_t count) {
-    fw_json_count(json, key, FW_MIN(count, INT64_MAX));
-}
-
-void fw_recap_put_entry(fw_json *json, const fw_catalogue_entry *entry) {
-    const fw_overview *overview = &entry->overview;
-    fw_json_int(json, "version", FW_RECAP_VERSION);
-    fw_json_text(json, "id", fw_recording_id_show(overview->recording).text);
-    fw_json_text(json, "name", entry->name);
-    fw_json_text(json, "agent", overview->agent);
-    fw_json_text(json, "process", overview->process);
-    fw_json_text(json, "state", entry->state == FW_FINISHED ? "finished" : "interrupted");
-    fw_json_text(json, "started", fw_show_date(FW_MAX(overview->started_unix_ns, 0)).text);
-    fw_json_int(json, "started_unix_ns", fw_time_clamp(overview->started_unix_ns));
-    fw_json_int(json, "duration_ns", overview->duration_ns);
-    put_count(json, "frames", overview->frames);
-    put_count(json, "zones", overview->zones);
-    put_count(json, "lost_events", overview->lost_events);
-    put_count(json, "bytes", overview->bytes);
-    fw_json_text(json, "ring", overview->ring ? fw_recording_id_show(overview->ring).text : "");
-    fw_json_text(json, "reason", overview->reason);
-    fw_json_array(json, "sparkline");
-    for (size_t i = 0, count = fw_sparkline_columns(&overview->sparkline); i < count; i++)
-        fw_json_int(json, NULL, overview->sparkline.worst_ns[i]);
-    fw_json_end(json);
-}
-
 static fw_sparkline sparkline_of(const fw_json_value *columns, uint64_t frames) {
     size_t count = FW_MIN(fw_json_length(columns), FW_SPARKLINE_COLUMNS);
     fw_sparkline line = {frames};

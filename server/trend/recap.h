@@ -19,12 +19,9 @@ enum {
 #define FW_RECAP_FOLDER "summaries"
 #define FW_RECAP_EXTENSION ".jsonl"
 
-/* Replaces `line`, which ends in a newline. `entry` is at rest. */
-bool fw_recap_make(fw_capture *capture, const fw_catalogue_entry *entry, fw_buffer *line,
-                   fw_error *err);
-/* The same, and `watcher->progress` may end it. */
-bool fw_recap_make_watched(fw_capture *capture, const fw_catalogue_entry *entry,
-                           const fw_output *watcher, fw_buffer *line, fw_error *err);
+/* Replaces `line`, which ends in a newline. `entry` is at rest. `watcher->progress` may end it. */
+bool fw_recap_make(fw_capture *capture, const fw_catalogue_entry *entry, const fw_output *watcher,
+                   fw_buffer *line, fw_error *err);
 /* For a capture that cannot be analysed. */
 void fw_recap_make_bare(const fw_catalogue_entry *entry, const char *problem, fw_buffer *line);
 
@@ -35,8 +32,6 @@ fw_json_value *fw_recap_parse(const void *line, size_t size, fw_catalogue_entry 
                               fw_error *err);
 /* Whether the bytes are one line with its newline, and no more than a summary may be. */
 bool fw_recap_is_whole(const void *line, size_t size);
-/* Writes the members that fw_recap_read_entry() reads. */
-void fw_recap_put_entry(fw_json *json, const fw_catalogue_entry *entry);
 
 typedef struct {
     char text[sizeof "2026-01-31"];

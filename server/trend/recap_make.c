@@ -3,11 +3,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "explain/groups.h"
 #include "explain/sentences.h"
+#include "model/limits.h"
 #include "query/frame_figures.h"
 #include "query/totals.h"
 #include "trend/recap.h"
+#include "wire/message.h"
 
 /* For a list's largest item, with every byte of its texts escaped, and all that must follow it. */
 enum { RESERVE_BYTES = 24 << 10 };
@@ -45,12 +48,37 @@ static void put_text(fw_json *json, const char *key, const char *text) {
     fw_json_bytes(json, key, text ? text : "", text ? kept_size(text) : 0);
 }
 
+/* Other programs read these as signed, and a damaged capture may claim any number. */
 static void put_count(fw_json *json, const char *key, uint64_t count) {
     fw_json_count(json, key, FW_MIN(count, INT64_MAX));
 }
 
 static bool has_room(const writer *out) {
     return out->line->size + RESERVE_BYTES <= FW_MAX_RECAP_BYTES;
+}
+
+/* The members that fw_recap_read_entry() reads. */
+static void put_entry(fw_json *json, const fw_catalogue_entry *entry) {
+    const fw_overview *overview = &entry->overview;
+    fw_json_int(json, "version", FW_RECAP_VERSION);
+    fw_json_text(json, "id", fw_recording_id_show(overview->recording).text);
+    fw_json_text(json, "name", entry->name);
+    fw_json_text(json, "agent", overview->agent);
+    fw_json_text(json, "process", overview->process);
+    fw_json_text(json, "state", entry->state == FW_FINISHED ? "finished" : "interrupted");
+    fw_json_text(json, "started", fw_show_date(FW_MAX(overview->started_unix_ns, 0)).text);
+    fw_json_int(json, "started_unix_ns", fw_time_clamp(overview->started_unix_ns));
+    fw_json_int(json, "duration_ns", overview->duration_ns);
+    put_count(json, "frames", overview->frames);
+    put_count(json, "zones", overview->zones);
+    put_count(json, "lost_events", overview->lost_events);
+    put_count(json, "bytes", overview->bytes);
+    fw_json_text(json, "ring", overview->ring ? fw_recording_id_show(overview->ring).text : "");
+    fw_json_text(json, "reason", overview->reason);
+    fw_json_array(json, "sparkline");
+    for (size_t i = 0, count = fw_sparkline_columns(&overview->sparkline); i < count; i++)
+        fw_json_int(json, NULL, overview->sparkline.worst_ns[i]);
+    fw_json_end(json);
 }
 
 static const char *meta_or(const fw_capture *capture, const char *key, const char *otherwise) {
@@ -177,7 +205,7 @@ static void put_recap(const fw_catalogue_entry *entry, const analysis *found, fw
     line->size = 0;
     writer out = {fw_json_new(line), line};
     fw_json_object(out.json, NULL);
-    fw_recap_put_entry(out.json, entry);
+    put_entry(out.json, entry);
     put_text(out.json, "problem", found->problem);
     put_hardware(out.json, found->capture);
     put_frames(out.json, found);
@@ -236,8 +264,8 @@ static void analyse_zones(fw_query_context *context, analysis *found) {
     FW_SORT(found->zones, largest_first);
 }
 
-bool fw_recap_make_watched(fw_capture *capture, const fw_catalogue_entry *entry,
-                           const fw_output *watcher, fw_buffer *line, fw_error *err) {
+bool fw_recap_make(fw_capture *capture, const fw_catalogue_entry *entry, const fw_output *watcher,
+                   fw_buffer *line, fw_error *err) {
     fw_query_context context = {capture, &(fw_query_options){0}, watcher, INT64_MIN, INT64_MAX};
     analysis found = {capture};
     bool ok = analyse_frames(&context, &found, err);
@@ -251,11 +279,6 @@ bool fw_recap_make_watched(fw_capture *capture, const fw_catalogue_entry *entry,
     fw_summary_free(&found.totals);
     free(found.zones.items);
     return ok;
-}
-
-bool fw_recap_make(fw_capture *capture, const fw_catalogue_entry *entry, fw_buffer *line,
-                   fw_error *err) {
-    return fw_recap_make_watched(capture, entry, &(fw_output){0}, line, err);
 }
 
 void fw_recap_make_bare(const fw_catalogue_entry *entry, const char *problem, fw_buffer *line) {

@@ -95,7 +95,7 @@ static bool summarise(fw_trends *trends, const fw_catalogue_entry *entry, fw_err
     fw_error problem;
     fw_output watcher = {.progress = is_still_wanted, .context = trends};
     fw_capture *capture = fw_captures_take(trends->captures, id, &problem);
-    bool is_analysed = capture && fw_recap_make_watched(capture, entry, &watcher, &line, &problem);
+    bool is_analysed = capture && fw_recap_make(capture, entry, &watcher, &line, &problem);
     is_analysed &= fw_captures_give_back(trends->captures, capture, &problem);
     bool ok = true;
     if (is_still_wanted(trends, 0, 0)) {

@@ -39,7 +39,7 @@ static fw_catalogue_entry entry_of(const fw_sketch *sketch, uint64_t id, fw_buff
     entry.overview.started_unix_ns = STARTED_NS;
     entry.overview.ring = 7;
     FW_TEXT_SET(entry.overview.reason, "a \"hitch\"");
-    assert_true(fw_recap_make(capture, &entry, line, &err));
+    assert_true(fw_recap_make(capture, &entry, &(fw_output){0}, line, &err));
     fw_capture_close(capture);
     return entry;
 }
