@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <uv.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -26,18 +25,20 @@ char *fw_capture_path(const char *directory, uint64_t recording) {
     return fw_format("%s/%s%s", directory, fw_recording_id_show(recording).text, extension);
 }
 
+uv_stat_t fw_status_of_file(const char *path) {
+    uv_fs_t request = {0};
+    uv_stat_t status =
+        uv_fs_stat(NULL, &request, path, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
+    uv_fs_req_cleanup(&request);
+    return status;
+}
+
 int64_t fw_capture_written_unix_ns(const char *directory, uint64_t recording) {
     char *path = fw_capture_path(directory, recording);
-    uv_fs_t request = {0};
-    const uv_timespec_t *written = &request.statbuf.st_mtim;
-    int64_t unix_ns = 0;
-    if (uv_fs_stat(NULL, &request, path, NULL) == 0) {
-        int64_t seconds = FW_MIN(FW_MAX((int64_t)written->tv_sec, 1), INT64_MAX / FW_SECOND - 1);
-        unix_ns = seconds * FW_SECOND + written->tv_nsec;
-    }
-    uv_fs_req_cleanup(&request);
+    uv_stat_t status = fw_status_of_file(path);
     free(path);
-    return unix_ns;
+    int64_t seconds = FW_MIN(FW_MAX((int64_t)status.st_mtim.tv_sec, 1), INT64_MAX / FW_SECOND - 1);
+    return status.st_mode ? seconds * FW_SECOND + status.st_mtim.tv_nsec : 0;
 }
 
 bool fw_capture_is_gone(const char *directory, uint64_t recording) {
@@ -211,10 +212,8 @@ static void visit(void *context, const char *name) {
     char *path = fw_capture_path(run->directory, recording);
     fw_catalogue_entry entry = {.overview.recording = recording, .resumable = true};
     fw_catalogue_get(run->catalogue, recording, &entry);
-    uv_fs_t request = {0};
-    bool is_file = uv_fs_stat(NULL, &request, path, NULL) == 0 && S_ISREG(request.statbuf.st_mode);
-    uv_stat_t status = request.statbuf;
-    uv_fs_req_cleanup(&request);
+    uv_stat_t status = fw_status_of_file(path);
+    bool is_file = S_ISREG(status.st_mode);
     if (is_file && status.st_size == 0) /* Killed before its first write. */
         fw_remove_file(path);
     else if (is_file &&

@@ -1,7 +1,12 @@
 /* Makes the catalogue agree with the capture files, as the server starts. */
 #pragma once
+#include <uv.h>
+
 #include "store/capture.h"
 #include "store/catalogue.h"
+
+/* All zero if it is not there. */
+uv_stat_t fw_status_of_file(const char *path);
 
 /* The caller frees the result. */
 char *fw_capture_path(const char *directory, uint64_t recording);

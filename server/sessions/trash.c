@@ -9,13 +9,6 @@
 #include "base/units.h"
 #include "sessions/recovery.h"
 
-static bool is_large(const char *path) {
-    uv_fs_t request = {0};
-    bool large = uv_fs_stat(NULL, &request, path, NULL) == 0 && request.statbuf.st_size > FW_MIB;
-    uv_fs_req_cleanup(&request);
-    return large;
-}
-
 /* A full disk may have no room for the new name. The file then stays, to be removed where it is. */
 static void set_aside(fw_trash *trash, uint64_t id, const char *path) {
     /* An id may come back, and go again while its first file still waits. */
@@ -30,7 +23,7 @@ static void set_aside(fw_trash *trash, uint64_t id, const char *path) {
 
 bool fw_trash_put(fw_trash *trash, uint64_t id, fw_error *err) {
     char *path = fw_capture_path(trash->directory, id);
-    if (is_large(path))
+    if (fw_status_of_file(path).st_size > FW_MIB)
         set_aside(trash, id, path);
     bool ok = fw_remove_capture(trash->directory, id) ||
               fw_fail(err, "cannot remove %s: %s", path, strerror(errno));

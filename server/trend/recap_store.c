@@ -71,13 +71,9 @@ static void remove_file_of(const fw_recap_store *store, const fw_recap_head *hea
 }
 
 static uint64_t stamp_of(const char *path) {
-    uv_fs_t request = {0};
-    uv_fs_stat(NULL, &request, path, NULL);
-    const uv_stat_t *status = &request.statbuf;
-    uint64_t stamp = (uint64_t)status->st_mtim.tv_sec * 1000000000 +
-                     (uint64_t)status->st_mtim.tv_nsec + (status->st_size << 40);
-    uv_fs_req_cleanup(&request);
-    return stamp;
+    uv_stat_t status = fw_status_of_file(path);
+    return (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec +
+           (status.st_size << 40);
 }
 
 static bool find_head(fw_recap_store *store, uint64_t id, fw_recap_head *head) {
