@@ -5,7 +5,7 @@
 #include "sessions/ingest.h"
 #include "wire/control.pb-c.h"
 
-enum { MAX_SPARE_BYTES = 256 << 10 };
+enum { MAX_SPARE_BYTES = 256 << 10, CATCH_UP_TIMES_SYNC = 3, MAX_CATCH_UP_MS = 4000 };
 
 typedef struct {
     uint64_t id;
@@ -23,6 +23,7 @@ struct fw_recording {
     FW_ARRAY(stream_state) streams;
     fw_buffer inbox;
     bool working, tick_due, has_file;
+    uint64_t queued_ms, catch_up_until_ms;
     fw_ingest ingest; /* The worker's while `working`. */
 };
 
@@ -132,6 +133,19 @@ static void on_work(uv_work_t *work) {
 
 static void after_work(uv_work_t *work, int status);
 
+/* On a slow disk, many recordings could keep all workers in syncs, each for one inbox, and never
+ * catch up. So after a sync that was long in coming, one that is behind only writes for a while. */
+static void allow_catching_up(fw_recording *recording) {
+    uint64_t now_ms = uv_now(recording->owner->loop), took_ms = now_ms - recording->queued_ms;
+    recording->catch_up_until_ms = now_ms + FW_MIN(CATCH_UP_TIMES_SYNC * took_ms, MAX_CATCH_UP_MS);
+}
+
+static bool is_catching_up(const fw_recording *recording) {
+    return recording->ingest.batch.size >= recording->owner->inbox_bytes &&
+           !*recording->ingest.problem.message &&
+           recording->queued_ms < recording->catch_up_until_ms;
+}
+
 static void start_work(fw_recording *recording, bool closing) {
     fw_ingest *ingest = &recording->ingest;
     if (!ingest->batch.size) {
@@ -142,9 +156,10 @@ static void start_work(fw_recording *recording, bool closing) {
         ingest->batch = recording->inbox;
         recording->inbox = spare;
     }
-    ingest->sync_wanted = recording->tick_due;
+    recording->queued_ms = uv_now(recording->owner->loop);
+    ingest->sync_wanted = recording->tick_due && !is_catching_up(recording);
     ingest->finish_wanted = closing && !recording->inbox.size;
-    recording->tick_due = false;
+    recording->tick_due &= !ingest->sync_wanted;
     recording->working = true;
     uv_queue_work(recording->owner->loop, &recording->work, on_work, after_work);
     for (size_t i = 0; i < recording->streams.count; i++)
@@ -189,6 +204,8 @@ static void after_work(uv_work_t *work, int status) {
     fw_recording *recording = work->data;
     fw_ingest *ingest = &recording->ingest;
     recording->working = false;
+    if (ingest->sync_wanted)
+        allow_catching_up(recording);
     recording->has_file = ingest->has_file;
     recording->session.entry.overview = ingest->overview;
     for (size_t i = 0; i < ingest->streams.count; i++)

@@ -1,5 +1,6 @@
 // One server under many agents, which fleet.c stands in for, while one client keeps asking about
-// their recordings. FRAMEWAKE_BENCH_AGENTS and FRAMEWAKE_BENCH_SECONDS change the size.
+// their recordings. FRAMEWAKE_BENCH_AGENTS and FRAMEWAKE_BENCH_SECONDS change the size, and
+// FRAMEWAKE_BENCH_SYNC_MS adds that long to each of the server's syncs.
 import assert from "node:assert/strict";
 import { releaseBin } from "../e2e/support/paths.js";
 import { start } from "../e2e/support/processes.js";
@@ -41,7 +42,8 @@ await scoped(async (scope) => {
   console.log(
     `${AGENTS} simulated agents at 60 frames and 100,000 zones a second, for ${SECONDS} s`,
   );
-  const server = await startServer(scope, { release: true });
+  const env = sizeOf("SYNC_MS", 0) ? { LD_PRELOAD: releaseBin("libslow-sync.so") } : {};
+  const server = await startServer(scope, { release: true, env });
   const load = start(scope, [releaseBin("fleet"), server.agentAddress, AGENTS, SECONDS], patient);
   await load.printed(/^sending$/m);
   const startUpNs = cpuNs(server.process);
