@@ -20,14 +20,18 @@ async function zones() {
   const games = Object.entries(GAMES)
     .map(([name, program]) => ({ name, path: releaseBin(program), times: [] }))
     .filter(({ name, path }) => existsSync(path) || console.log(`  SKIPPED: ${name} is not built`));
+  const loops = [];
   for (let round = 0; round < sizeOf("ROUNDS", 5); round++) {
     for (const { path, times } of games) {
-      times.push(printedJson(await runOk([path, "cost", 4e6])).zone_ns);
+      const game = printedJson(await runOk([path, "cost", 4e6]));
+      times.push(game.zone_ns);
+      loops.push(game.loop_ns);
     }
   }
   for (const { name, times } of games) {
     reportSpread(name, times, name === "LTTng" ? undefined : ["at most", 1]);
   }
+  reportSpread("of each, the loop alone", loops);
 }
 
 /**

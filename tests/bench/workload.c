@@ -1,7 +1,7 @@
 /* workload.h with seed 1, as C or C++, under the profiler that profiler.h chooses. It prints one
  * JSON object.
  *
- *   workload cost ZONES        ns of CPU time a zone in a tight loop, and the floor's
+ *   workload cost ZONES        ns of CPU time a zone in a tight loop, the floor's and the loop's
  *   workload run ZONES WORK    two threads run frames until they have made ZONES between them
  *   workload added ZONES WORK  the same, and each frame runs once more without zones; `cpu_ns` is
  *                              then what the zones added, on all of the process's threads */
@@ -74,18 +74,19 @@ static double median(double values[ROUNDS]) {
     return values[ROUNDS / 2];
 }
 
-/* The two take turns, so that both meet the same machine. */
+/* They take turns, so that all meet the same machine. */
 static void measure_cost(uint64_t zones) {
-    wl_ctx profiled = {0}, floor = {0};
-    double zone_ns[ROUNDS], floor_ns[ROUNDS];
+    wl_ctx profiled = {0}, floor = {0}, bare = {0};
+    double zone_ns[ROUNDS], floor_ns[ROUNDS], loop_ns[ROUNDS];
     uint32_t zones_a_round = (uint32_t)(zones / ROUNDS + 1);
     for (size_t round = 0; round < ROUNDS; round++) {
         zone_ns[round] = ns_a_zone(profiled_tight, &profiled, zones_a_round);
         floor_ns[round] = ns_a_zone(floor_tight, &floor, zones_a_round);
+        loop_ns[round] = ns_a_zone(bare_tight, &bare, zones_a_round);
     }
     profiler_drain();
-    printf("{\"zones\":%" PRIu64 ",\"zone_ns\":%.3f,\"floor_ns\":%.3f}\n", profiled.zones,
-           median(zone_ns), median(floor_ns));
+    printf("{\"zones\":%" PRIu64 ",\"zone_ns\":%.3f,\"floor_ns\":%.3f,\"loop_ns\":%.3f}\n", profiled.zones,
+           median(zone_ns), median(floor_ns), median(loop_ns));
 }
 
 typedef struct {
