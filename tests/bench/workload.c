@@ -85,8 +85,8 @@ static void measure_cost(uint64_t zones) {
         loop_ns[round] = ns_a_zone(bare_tight, &bare, zones_a_round);
     }
     profiler_drain();
-    printf("{\"zones\":%" PRIu64 ",\"zone_ns\":%.3f,\"floor_ns\":%.3f,\"loop_ns\":%.3f}\n", profiled.zones,
-           median(zone_ns), median(floor_ns), median(loop_ns));
+    printf("{\"zones\":%" PRIu64 ",\"zone_ns\":%.3f,\"floor_ns\":%.3f,\"loop_ns\":%.3f}\n",
+           profiled.zones, median(zone_ns), median(floor_ns), median(loop_ns));
 }
 
 typedef struct {
