@@ -24,4 +24,6 @@ windows_library(mbedtls_all mbedtls ws2_32 bcrypt)
 
 add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOGDI LZMA_API_STATIC
                         __USE_MINGW_ANSI_STDIO=1 _POSIX_THREAD_SAFE_FUNCTIONS)
+# <windows.h> brings in all of <x86intrin.h>, which nothing uses and which takes gcc a second a file.
+add_compile_definitions(_X86INTRIN_H_INCLUDED)
 add_link_options(-static LINKER:--gc-sections)
