@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/heap.h"
-
 static const struct {
     const char *name;
     uint32_t stored_as;
@@ -18,7 +16,7 @@ static const struct {
                                {"lock", 1U << FW_EVENT_LOCK_WAIT},
                                {"alloc", 1U << FW_EVENT_ALLOCATION}};
 
-/* A page or a message that is waiting for its time, or once read, the rest of its items. */
+/* A message that is waiting for its time, or once read, the rest of its items. */
 typedef struct {
     const fw_stream *stream;
     fw_entry entry;
@@ -27,12 +25,10 @@ typedef struct {
 
 struct fw_event_order {
     fw_query_context *context;
-    fw_walk_filter wanted;
     fw_batch_maker maker;
-    fw_heap unread;  /* Pages and messages, which go through the reader. */
-    fw_heap sources; /* Those that have been read, and the next that has not. */
+    fw_entry_order unread; /* They go through the reader. */
+    fw_heap sources;       /* Those that have been read, and the next that has not. */
     source *current;
-    fw_entries children;
 };
 
 const char *fw_item_kind_name(fw_item_kind kind) {
@@ -67,45 +63,11 @@ bool fw_parse_item_kinds(const char *text, uint32_t *kinds, fw_error *err) {
 
 /* At equal times, what is earlier in the file comes first, so a parent is before its child. */
 static void queue(fw_heap *heap, source *waiting, int64_t time_ns) {
-    const fw_entry *entry = &waiting->entry;
-    fw_heap_push(heap, time_ns, entry->level ? entry->first_offset : entry->offset, waiting);
+    fw_heap_push(heap, time_ns, waiting->entry.offset, waiting);
 }
 
-static bool could_hold_items(const fw_event_order *order, const fw_stream *stream,
-                             const fw_entry *entry) {
-    if (!fw_entry_passes(stream, entry, &order->wanted))
-        return false;
-    if (entry->level || !(entry->kinds & FW_HAS_BLOCKS))
-        return true;
-    const fw_item_filter *filter = &order->maker.filter;
-    uint32_t tracks =
-        filter->kinds == 1U << FW_ITEM_GPU ? 1U << FW_TRACK_GPU_QUEUE : filter->tracks;
-    return fw_track_is_among(fw_track_of(&stream->ids, entry->track), tracks) &&
-           fw_query_keeps_track(order->context, stream, entry->track);
-}
-
-static void queue_entries(fw_event_order *order, const fw_stream *stream,
-                          const fw_entries *entries) {
-    for (size_t i = 0; i < entries->count; i++) {
-        if (!could_hold_items(order, stream, &entries->items[i]))
-            continue;
-        source *waiting = fw_resize(NULL, 1, sizeof *waiting);
-        *waiting = (source){stream, entries->items[i]};
-        queue(&order->unread, waiting, fw_capture_time(stream, waiting->entry.first_ns));
-    }
-}
-
-static bool next_message(void *context, fw_stream_entry *next) {
-    fw_event_order *order = context;
-    for (source *first; (first = fw_heap_pop(&order->unread));) {
-        *next = (fw_stream_entry){first->stream, first->entry};
-        free(first);
-        if (!next->entry.level)
-            return true;
-        fw_capture_children(order->maker.capture, next->stream, &next->entry, &order->children);
-        queue_entries(order, next->stream, &order->children);
-    }
-    return false;
+static bool next_message(void *unread, fw_stream_entry *next) {
+    return fw_entry_order_next(unread, next);
 }
 
 static void queue_next_message(fw_event_order *order) {
@@ -119,21 +81,16 @@ static void queue_next_message(fw_event_order *order) {
 
 fw_event_order *fw_event_order_open(fw_query_context *context, const fw_item_filter *filter) {
     fw_event_order *order = fw_alloc(sizeof *order);
-    *order =
-        (fw_event_order){context,
-                         {fw_stored_kinds(filter->kinds), true, filter->from_ns, filter->to_ns},
-                         {context->capture, *filter}};
+    *order = (fw_event_order){context, {context->capture, *filter}};
+    fw_walk_filter wanted = {fw_stored_kinds(filter->kinds), true, filter->from_ns, filter->to_ns};
     /* A damaged block is a gap too, whatever it held. */
     if (filter->kinds != FW_ALL_ITEMS && filter->kinds & 1U << FW_ITEM_GAP) {
         fw_capture_seek_damage(context->capture);
-        order->wanted.kinds |= context->capture->unreadable.count ? FW_HAS_BLOCKS : 0;
+        wanted.kinds |= context->capture->unreadable.count ? FW_HAS_BLOCKS : 0;
     }
-    for (size_t i = 0; i < context->capture->streams.count; i++) {
-        const fw_stream *stream = &context->capture->streams.items[i];
-        for (size_t level = 0; level < FW_INDEX_LEVELS; level++)
-            queue_entries(order, stream, &stream->index->levels[level]);
-    }
-    order->maker.reader = fw_read_ahead_open(context->capture, next_message, order);
+    fw_entry_order_start(&order->unread, context, wanted,
+                         filter->kinds == 1U << FW_ITEM_GPU ? 1U << FW_TRACK_GPU_QUEUE : filter->tracks);
+    order->maker.reader = fw_read_ahead_open(context->capture, next_message, &order->unread);
     queue_next_message(order);
     return order;
 }
@@ -146,14 +103,11 @@ static void free_source(fw_event_order *order, source *done) {
 
 void fw_event_order_close(fw_event_order *order) {
     fw_read_ahead_close(order->maker.reader);
-    for (size_t i = 0; i < order->unread.count; i++)
-        free(order->unread.items[i].item);
-    free(order->unread.items);
+    fw_entry_order_free(&order->unread);
     free_source(order, order->current);
     for (size_t i = 0; i < order->sources.count; i++)
         free_source(order, order->sources.items[i].item);
     free(order->sources.items);
-    free(order->children.items);
     fw_batch_maker_free(&order->maker);
     free(order);
 }

@@ -2,36 +2,44 @@
 
 #include "base/heap.h"
 
-static void give(const fw_capture *capture, const fw_move *move, fw_move_taker *take,
-                 void *context) {
-    if (move->thread)
-        take(context, fw_thread_of(&capture->tables, &move->stream->ids, move->thread), move);
+static uint32_t number_of(const fw_tables *tables, const fw_stream *stream, uint32_t id) {
+    return id ? (uint32_t)fw_thread_of(tables, &stream->ids, id)->number : 0;
 }
 
-void fw_moves_of(const fw_capture *capture, const fw_stream *stream, uint32_t track,
-                 const fw_event *event, fw_move_taker *take, void *context) {
-    if (event->kind != FW_EVENT_SWITCH && event->kind != FW_EVENT_WAKEUP)
-        return;
-    fw_move move = {.kind = event->kind == FW_EVENT_SWITCH ? FW_MOVE_LEAVES : FW_MOVE_WOKEN,
-                    .stream = stream,
-                    .time_ns = fw_capture_time(stream, event->time_ns),
-                    .ran_ns = event->duration_ns,
-                    .cpu = track,
-                    .thread = event->thread,
-                    .other = event->flags & FW_FLAG_UNSURE ? 0 : event->other_thread,
-                    .state = event->state,
-                    .by_interrupt = event->flags & FW_FLAG_INTERRUPT};
-    give(capture, &move, take, context);
-    if (event->kind == FW_EVENT_SWITCH)
-        give(capture,
-             &(fw_move){FW_MOVE_COMES, stream, move.time_ns, .cpu = track, .thread = move.other},
-             take, context);
+size_t fw_moves_of(const fw_tables *tables, const fw_stream *stream, const fw_block *block,
+                   const fw_move_filter *filter, fw_move *moves) {
+    uint32_t count = 0;
+    fw_block_cursor cursor;
+    fw_block_cursor_start(&cursor, block);
+    fw_event event;
+    for (size_t i = 0; i < block->count; i++) {
+        if (!fw_token_has_payload(block->tokens[i]))
+            continue;
+        if (!fw_block_payload_event(&cursor, i, &event))
+            break;
+        int64_t time_ns = fw_capture_time(stream, event.time_ns);
+        bool is_switch = event.kind == FW_EVENT_SWITCH;
+        if ((!is_switch && event.kind != FW_EVENT_WAKEUP) || time_ns < filter->from_ns ||
+            time_ns >= filter->to_ns)
+            continue;
+        uint32_t thread = number_of(tables, stream, event.thread);
+        uint32_t other =
+            event.flags & FW_FLAG_UNSURE ? 0 : number_of(tables, stream, event.other_thread);
+        moves[count] = (fw_move){time_ns, event.duration_ns, thread, other, count,
+                                 .kind = is_switch ? FW_MOVE_LEAVES : FW_MOVE_WOKEN,
+                                 .state = (uint8_t)event.state,
+                                 .by_interrupt = event.flags & FW_FLAG_INTERRUPT};
+        count += filter->threads[thread];
+        moves[count] = (fw_move){time_ns, .thread = other, .place = count, .kind = FW_MOVE_COMES};
+        count += is_switch && filter->threads[other];
+    }
+    return count;
 }
 
 typedef struct {
-    fw_move move;    /* Its `stream` is NULL if none has been found. */
-    uint64_t offset; /* With `place`, its order in the file. */
-    size_t place;
+    fw_move move;
+    fw_move_origin origin; /* Its `stream` is NULL if none has been found. */
+    uint64_t offset;       /* Of its block. */
 } found_move;
 
 typedef struct {
@@ -51,44 +59,34 @@ typedef struct {
  * that is still sought. So a thread that has slept for an hour costs little. */
 typedef struct {
     fw_query_context *context;
-    const bool *wanted;
-    fw_walk_filter filter;
+    fw_move_filter wanted;
     fw_map histories; /* By thread number. */
     fw_heap leads;
     FW_ARRAY(cast *) casts;
     fw_entries children;
     fw_block block;
-    found_move reading;
+    FW_ARRAY(fw_move) moves;
 } search;
 
 static int by_time(const void *first, const void *second) {
     const found_move *a = first, *b = second;
     if (a->move.time_ns != b->move.time_ns)
         return FW_ORDER(a->move.time_ns, b->move.time_ns);
-    return a->offset != b->offset ? FW_ORDER(a->offset, b->offset) : FW_ORDER(a->place, b->place);
+    return a->offset != b->offset ? FW_ORDER(a->offset, b->offset) : FW_ORDER(a->move.place, b->move.place);
 }
 
-static void note_move(void *context, const fw_thread_row *thread, const fw_move *move) {
-    search *s = context;
-    if (!s->wanted[thread->number] || move->time_ns >= s->filter.to_ns)
-        return;
-    history *known = fw_map_pointer(&s->histories, thread->number);
-    if (!known) {
-        known = fw_alloc(sizeof *known);
-        fw_map_set_pointer(&s->histories, thread->number, known);
-    }
-    s->reading.move = *move;
-    s->reading.place++;
-    found_move *last = &known->last[move->kind];
-    if (!last->move.stream || by_time(last, &s->reading) < 0)
-        *last = s->reading;
+static void note_move(search *s, const found_move *found) {
+    history *known = fw_map_entry(&s->histories, found->move.thread, sizeof *known);
+    found_move *last = &known->last[found->move.kind];
+    if (!last->origin.stream || by_time(last, found) < 0)
+        *last = *found;
 }
 
 static bool is_settled(const search *s, size_t thread, int64_t unread_up_to_ns) {
     const history *known = fw_map_pointer(&s->histories, thread);
     for (size_t kind = 0; known && kind < FW_MOVE_WOKEN; kind++) {
-        const fw_move *move = &known->last[kind].move;
-        if (move->stream && move->time_ns - FW_MOVE_RACE_NS > unread_up_to_ns)
+        const found_move *last = &known->last[kind];
+        if (last->origin.stream && last->move.time_ns - FW_MOVE_RACE_NS > unread_up_to_ns)
             return true;
     }
     return false;
@@ -108,7 +106,7 @@ static cast *cast_of(search *s, const fw_stream *stream, const fw_summary *summa
     FW_MAP_EACH(slot, &summary->threads) {
         size_t number =
             fw_thread_of(&s->context->capture->tables, &stream->ids, (uint32_t)slot->key)->number;
-        if (s->wanted[number])
+        if (s->wanted.threads[number])
             FW_PUSH(*threads, number);
     }
     return threads;
@@ -116,8 +114,9 @@ static cast *cast_of(search *s, const fw_stream *stream, const fw_summary *summa
 
 static void add_leads(search *s, const fw_stream *stream, const fw_entries *entries,
                       cast *threads) {
+    fw_walk_filter filter = fw_move_entries(&s->wanted);
     for (size_t i = 0; i < entries->count; i++) {
-        if (!fw_entry_passes(stream, &entries->items[i], &s->filter))
+        if (!fw_entry_passes(stream, &entries->items[i], &filter))
             continue;
         lead *added = fw_alloc(sizeof *added);
         *added = (lead){stream, entries->items[i], threads};
@@ -142,11 +141,12 @@ static bool read_block(search *s, const lead *block) {
     fw_capture *capture = s->context->capture;
     if (!fw_capture_block(capture, block->stream, &block->entry, &s->block))
         return false;
-    s->reading.offset = block->entry.offset;
-    fw_block_cursor cursor;
-    fw_block_cursor_start(&cursor, &s->block);
-    for (fw_event event; fw_block_next(&cursor, &event);)
-        fw_moves_of(capture, block->stream, block->entry.track, &event, note_move, s);
+    FW_RESERVE(s->moves, fw_most_moves(&s->block));
+    s->moves.count =
+        fw_moves_of(&capture->tables, block->stream, &s->block, &s->wanted, s->moves.items);
+    fw_move_origin origin = fw_move_origin_of(block->stream, &block->entry);
+    for (size_t i = 0; i < s->moves.count; i++)
+        note_move(s, &(found_move){s->moves.items[i], origin, block->entry.offset});
     return true;
 }
 
@@ -163,9 +163,7 @@ static void follow(search *s, const lead *next, fw_gap_map *gaps) {
 void fw_last_moves(fw_query_context *context, const bool *threads, int64_t time_ns,
                    fw_gap_map *gaps, fw_move_taker *take, void *take_context) {
     const fw_capture *capture = context->capture;
-    search s = {context,
-                threads,
-                {1U << FW_EVENT_SWITCH | 1U << FW_EVENT_WAKEUP, true, INT64_MIN, time_ns}};
+    search s = {context, {threads, INT64_MIN, time_ns}};
     for (size_t i = 0; i < capture->streams.count; i++) {
         const fw_stream *stream = &capture->streams.items[i];
         for (size_t level = 0; level < FW_INDEX_LEVELS; level++)
@@ -178,7 +176,8 @@ void fw_last_moves(fw_query_context *context, const bool *threads, int64_t time_
         found_move *last = ((history *)slot->pointer)->last;
         qsort(last, FW_MOVE_KINDS, sizeof *last, by_time);
         for (size_t i = 0; i < FW_MOVE_KINDS; i++)
-            give(capture, &last[i].move, take, take_context);
+            if (last[i].origin.stream)
+                take(take_context, &last[i].origin, &last[i].move, 1);
     }
     for (size_t i = 0; i < s.casts.count; i++) {
         free(s.casts.items[i]->items);
@@ -187,6 +186,7 @@ void fw_last_moves(fw_query_context *context, const bool *threads, int64_t time_
     free(s.casts.items);
     free(s.leads.items);
     free(s.children.items);
+    free(s.moves.items);
     fw_block_free(&s.block);
     fw_map_free_all(&s.histories);
 }

@@ -10,24 +10,50 @@
 
 typedef enum { FW_MOVE_LEAVES, FW_MOVE_COMES, FW_MOVE_WOKEN, FW_MOVE_KINDS } fw_move_kind;
 
-/* Ids are those of `stream`. */
+/* Threads are numbers in the capture's table. A switch between two threads is two moves. */
 typedef struct {
-    fw_move_kind kind;
-    const fw_stream *stream;
     int64_t time_ns; /* From the capture's start. */
     int64_t ran_ns;  /* LEAVES; 0 if not known. */
-    uint32_t cpu;    /* A track. */
     uint32_t thread;
-    uint32_t other;        /* Who came after it, or woke it. */
-    fw_thread_state state; /* LEAVES */
+    uint32_t other; /* Who came after it, or woke it; 0 if not known. */
+    uint32_t place; /* Its order in its block. */
+    uint8_t kind;   /* fw_move_kind */
+    uint8_t state;  /* LEAVES: fw_thread_state */
     bool by_interrupt;
 } fw_move;
 
-typedef void fw_move_taker(void *context, const fw_thread_row *thread, const fw_move *move);
+/* What the moves of one block share. */
+typedef struct {
+    const fw_stream *stream;
+    const fw_track_row *cpu;
+} fw_move_origin;
 
-/* Gives the event's moves: two for a switch between threads, none for most kinds. */
-void fw_moves_of(const fw_capture *capture, const fw_stream *stream, uint32_t track,
-                 const fw_event *event, fw_move_taker *take, void *context);
+static inline fw_move_origin fw_move_origin_of(const fw_stream *stream, const fw_entry *block) {
+    return (fw_move_origin){stream, fw_track_of(&stream->ids, block->track)};
+}
+
+typedef struct {
+    const bool *threads; /* By number; false for 0. */
+    int64_t from_ns, to_ns;
+} fw_move_filter;
+
+/* For the entries that may hold such moves. */
+static inline fw_walk_filter fw_move_entries(const fw_move_filter *filter) {
+    return (fw_walk_filter){1U << FW_EVENT_SWITCH | 1U << FW_EVENT_WAKEUP, true, filter->from_ns,
+                            filter->to_ns};
+}
+
+static inline size_t fw_most_moves(const fw_block *block) {
+    return 2 * block->count;
+}
+
+/* Fills `moves`, which has room for the most, in the block's order. Returns their number. Any
+ * thread may call. */
+size_t fw_moves_of(const fw_tables *tables, const fw_stream *stream, const fw_block *block,
+                   const fw_move_filter *filter, fw_move *moves);
+
+typedef void fw_move_taker(void *context, const fw_move_origin *origin, const fw_move *moves,
+                           size_t count);
 
 /* Gives, in order for each wanted thread, the moves before `time_ns` that decide its state then.
  * What was found damaged on the way is first added to `gaps`. */

@@ -1,12 +1,7 @@
 /* Gives a query its blocks in its own order. While they are large, other threads read and decode
  * the next few. The result is the same with any number of threads, or none. */
 #pragma once
-#include "store/contents.h"
-
-typedef struct {
-    const fw_stream *stream;
-    fw_entry entry;
-} fw_stream_entry;
+#include "query/entry_order.h"
 
 /* Names the next message, or gives false at the end. It is called on the query's thread. */
 typedef bool fw_entry_source(void *context, fw_stream_entry *next);

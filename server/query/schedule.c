@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "query/event_order.h"
-#include "query/moves.h"
+#include "query/move_order.h"
 
 #define LOOK_AHEAD_NS (100 * FW_MS)
 
@@ -72,8 +71,7 @@ static int64_t last_sure_ns(const machine *m, const open_interval *open, int64_t
 
 static const fw_thread_row *other_of(const machine *m, const fw_thread_row *thread,
                                      const fw_move *move) {
-    const fw_thread_row *other = fw_thread_of(m->tables, &move->stream->ids, move->other);
-    return other->number && other != thread ? other : NULL;
+    return move->other && move->other != thread->number ? m->tables->threads.items[move->other] : NULL;
 }
 
 static void on_woken(const machine *m, const fw_thread_row *thread, const fw_move *move) {
@@ -91,9 +89,8 @@ static void on_woken(const machine *m, const fw_thread_row *thread, const fw_mov
     }
 }
 
-static void on_comes(const machine *m, const fw_thread_row *thread, const fw_move *move) {
+static void on_comes(const machine *m, const fw_thread_row *thread, const fw_move *move, const fw_track_row *cpu) {
     open_interval *open = &m->open[thread->number];
-    const fw_track_row *cpu = fw_track_of(&move->stream->ids, move->cpu);
     int64_t known_ns = next_gap_ns(m, open);
     if (open->state == FW_RUN_RUNNING && open->cpu == cpu)
         known_ns = last_sure_ns(m, open, move->time_ns);
@@ -134,9 +131,8 @@ static fw_run_state state_after(fw_thread_state state) {
     return state < FW_COUNT(states) ? states[state] : FW_RUN_UNKNOWN;
 }
 
-static void on_leaves(const machine *m, const fw_thread_row *thread, const fw_move *move) {
+static void on_leaves(const machine *m, const fw_thread_row *thread, const fw_move *move, const fw_track_row *cpu) {
     open_interval *open = &m->open[thread->number];
-    const fw_track_row *cpu = fw_track_of(&move->stream->ids, move->cpu);
     int64_t time_ns = move->time_ns;
     bool runs = open->state == FW_RUN_RUNNING;
     /* It has moved, and the clock put its coming to the new CPU first. */
@@ -157,32 +153,21 @@ static void on_leaves(const machine *m, const fw_thread_row *thread, const fw_mo
     open->is_dead = move->state == FW_STATE_DEAD;
 }
 
-static void on_move(void *context, const fw_thread_row *thread, const fw_move *move) {
+static void on_moves(void *context, const fw_move_origin *origin, const fw_move *moves, size_t count) {
     const machine *m = context;
-    open_interval *open = &m->open[thread->number];
-    if (!m->wanted[thread->number] || move->time_ns < open->since_ns)
-        return;
-    if (move->kind == FW_MOVE_WOKEN)
-        on_woken(m, thread, move);
-    else if (move->kind == FW_MOVE_COMES)
-        on_comes(m, thread, move);
-    else
-        on_leaves(m, thread, move);
-    open->stream = move->stream;
-}
-
-static void read_moves(machine *m, fw_query_context *context) {
-    int64_t to_ns = m->request->to_ns;
-    fw_item_filter filter = {1U << FW_ITEM_SWITCH | 1U << FW_ITEM_WAKEUP, m->request->from_ns,
-                             to_ns > FW_MAX_TIME_NS ? to_ns : to_ns + LOOK_AHEAD_NS};
-    fw_event_order *order = fw_event_order_open(context, &filter);
-    for (fw_item item; fw_event_order_next(order, &item);) {
-        if (item.kind == FW_ITEM_GAP)
-            fw_gap_map_add(&m->gaps, item.start_ns, fw_time_add(item.start_ns, item.duration_ns));
+    for (const fw_move *move = moves; move < moves + count; move++) {
+        const fw_thread_row *thread = m->tables->threads.items[move->thread];
+        open_interval *open = &m->open[move->thread];
+        if (move->time_ns < open->since_ns)
+            continue;
+        if (move->kind == FW_MOVE_WOKEN)
+            on_woken(m, thread, move);
+        else if (move->kind == FW_MOVE_COMES)
+            on_comes(m, thread, move, origin->cpu);
         else
-            fw_moves_of(context->capture, item.stream, item.track, item.event, on_move, m);
+            on_leaves(m, thread, move, origin->cpu);
+        open->stream = origin->stream;
     }
-    fw_event_order_close(order);
 }
 
 static void close_last_interval(const machine *m, const fw_thread_row *thread,
@@ -209,8 +194,9 @@ void fw_schedule_read(fw_query_context *context, const fw_schedule_request *requ
         m.open[i].since_ns = -FW_MAX_TIME_NS;
     }
     fw_gap_map_load(&m.gaps, context->capture, 1U << FW_TRACK_CPU);
-    fw_last_moves(context, m.wanted, request->from_ns, &m.gaps, on_move, &m);
-    read_moves(&m, context);
+    fw_last_moves(context, m.wanted, request->from_ns, &m.gaps, on_moves, &m);
+    int64_t to_ns = request->to_ns > FW_MAX_TIME_NS ? request->to_ns : request->to_ns + LOOK_AHEAD_NS;
+    fw_read_moves(context, &(fw_move_filter){m.wanted, request->from_ns, to_ns}, &m.gaps, on_moves, &m);
     fw_overview overview;
     fw_index_overview(&context->capture->index, &overview);
     for (size_t i = 1; i < count; i++)

@@ -34,15 +34,19 @@ static bool make_cutting_block(const fw_stream *stream, uint32_t track, fw_block
     return true;
 }
 
+bool fw_try_block(fw_message_file *file, fw_block_codec *codec, const fw_entry *entry,
+                  fw_block *block) {
+    fw_message message;
+    fw_error ignored;
+    return fw_message_file_get(file, entry->offset, FW_MESSAGE_BLOCK, &message) &&
+           fw_block_decode(codec, fw_message_body(&message), block, &ignored);
+}
+
 bool fw_capture_block(fw_capture *capture, const fw_stream *stream, const fw_entry *entry,
                       fw_block *block) {
     if (fw_entry_is_made_up(capture, entry))
         return make_cutting_block(stream, entry->track, block);
-    fw_message message;
-    fw_error err;
-    return fw_capture_message(capture, entry, FW_MESSAGE_BLOCK, &message) &&
-           (fw_block_decode(capture->codec, fw_message_body(&message), block, &err) ||
-            unreadable(capture, entry));
+    return fw_try_block(&capture->file, capture->codec, entry, block) || unreadable(capture, entry);
 }
 
 bool fw_capture_gaps(fw_capture *capture, const fw_entry *entry, fw_gap_taker *take,

@@ -52,6 +52,9 @@ bool fw_capture_message(fw_capture *capture, const fw_entry *entry, uint16_t typ
                         fw_message *message);
 bool fw_capture_block(fw_capture *capture, const fw_stream *stream, const fw_entry *entry,
                       fw_block *block);
+/* For any thread. After a failure, fw_capture_block() either makes the block or counts it. */
+bool fw_try_block(fw_message_file *file, fw_block_codec *codec, const fw_entry *entry,
+                  fw_block *block);
 bool fw_capture_gaps(fw_capture *capture, const fw_entry *entry, fw_gap_taker *take, void *context);
 /* Adds a page's summary to `into`. Without one, the caller goes down to its children. */
 bool fw_capture_summary(fw_capture *capture, const fw_entry *page, fw_summary_part part,

@@ -43,8 +43,22 @@ size_t fw_message_file_bytes(fw_message_file *file, uint8_t *out, size_t size, u
     return got < 0 ? 0 : (size_t)got;
 }
 
+void fw_message_file_preload(fw_message_file *file, uint64_t offset, size_t size) {
+    if (file->far_file) /* It has a cache of its own. */
+        return;
+    file->buffer.size = 0;
+    file->buffer.size =
+        fw_message_file_bytes(file, fw_buffer_room(&file->buffer, size), size, offset);
+    file->preloaded_at = offset;
+}
+
 fw_parse_result fw_message_file_read(fw_message_file *file, uint64_t offset, fw_message *message,
                                      fw_error *err) {
+    uint64_t at = offset - file->preloaded_at;
+    if (at < file->buffer.size &&
+        fw_message_parse(file->buffer.data + at, file->buffer.size - (size_t)at, message, err) == FW_PARSED)
+        return FW_PARSED;
+    file->buffer.size = 0;
     /* One read is enough for the small blocks of sparse threads. */
     uint8_t *bytes = fw_buffer_room(&file->buffer, GUESSED_BYTES);
     size_t got = fw_message_file_bytes(file, bytes, GUESSED_BYTES, offset);

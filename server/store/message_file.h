@@ -6,7 +6,8 @@
 typedef struct {
     int fd;
     uint64_t size;
-    fw_buffer buffer;
+    fw_buffer buffer;      /* Its size is that of what was preloaded, */
+    uint64_t preloaded_at; /* from this offset. */
     uint64_t wasted_bytes; /* Read for messages that then failed their checksum. */
     int read_errno;        /* Of the last read that failed. */
     fw_far_file *far_file; /* If it has this, it has no descriptor. */
@@ -22,6 +23,9 @@ static inline fw_message_file fw_message_file_view(const fw_message_file *file, 
 
 /* Gives how many it read: fewer only at the file's end, or after a failure. */
 size_t fw_message_file_bytes(fw_message_file *file, uint8_t *out, size_t size, uint64_t offset);
+
+/* Messages in this stretch will be read next, so one system call can fetch them all. */
+void fw_message_file_preload(fw_message_file *file, uint64_t offset, size_t size);
 
 /* The message is valid until the next call on the file. SHORT means that the file ends in it. */
 fw_parse_result fw_message_file_read(fw_message_file *file, uint64_t offset, fw_message *message,

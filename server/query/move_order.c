@@ -1,0 +1,61 @@
+#include "query/move_order.h"
+
+#include "query/move_runs.h"
+
+static void queue(fw_heap *open, fw_move_run *run) {
+    if (run->next < run->count)
+        fw_heap_push(open, run->moves[run->next].time_ns, run->offset, run);
+    else if (run->is_damaged)
+        fw_heap_push(open, run->gap.begin_ns, run->offset, run);
+    else
+        free(run);
+}
+
+static int64_t start_of(const fw_stream_entry *block) {
+    return block ? fw_capture_time(block->stream, block->entry.first_ns) : INT64_MAX;
+}
+
+static bool is_due(const fw_stream_entry *block, const fw_heap *open) {
+    if (!block || !open->count)
+        return block != NULL;
+    int64_t start_ns = start_of(block);
+    return start_ns != open->items[0].time ? start_ns < open->items[0].time
+                                           : block->entry.offset < open->items[0].rank;
+}
+
+/* The next move, and those after it that come before `time_ns`. */
+static size_t count_before(const fw_move_run *run, int64_t time_ns) {
+    size_t end = run->next + 1;
+    while (end < run->count && run->moves[end].time_ns < time_ns)
+        end++;
+    return end - run->next;
+}
+
+void fw_read_moves(fw_query_context *context, const fw_move_filter *filter, fw_gap_map *gaps,
+                   fw_move_taker *take, void *take_context) {
+    fw_move_runs *runs = fw_move_runs_open(context, filter);
+    fw_heap open = {0};
+    const fw_stream_entry *unopened = fw_move_runs_next(runs);
+    while ((unopened || open.count) && !context->cancelled) {
+        if (is_due(unopened, &open)) {
+            fw_query_reached(context, &unopened->entry);
+            queue(&open, fw_move_runs_take(runs));
+            unopened = fw_move_runs_next(runs);
+            continue;
+        }
+        fw_move_run *run = fw_heap_pop(&open);
+        if (run->is_damaged) {
+            fw_gap_map_add(gaps, run->gap.begin_ns, run->gap.end_ns);
+            free(run);
+            continue;
+        }
+        size_t count = count_before(run, FW_MIN(fw_heap_next_time(&open), start_of(unopened)));
+        take(take_context, &run->origin, &run->moves[run->next], count);
+        run->next += count;
+        queue(&open, run);
+    }
+    for (size_t i = 0; i < open.count; i++)
+        free(open.items[i].item);
+    free(open.items);
+    fw_move_runs_close(runs);
+}
