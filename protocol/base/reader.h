@@ -75,7 +75,11 @@ static inline uint64_t fw_read_varint(fw_reader *r) {
     return fw_reader_left(r) && r->data[r->pos] < 0x80 ? r->data[r->pos++] : fw_read_long_varint(r);
 }
 
-int64_t fw_read_signed(fw_reader *r);
+static inline int64_t fw_read_signed(fw_reader *r) {
+    uint64_t zigzag = fw_read_varint(r);
+    return (int64_t)(zigzag >> 1 ^ (0 - (zigzag & 1)));
+}
+
 /* A varint that must not exceed `max`. */
 static inline uint32_t fw_read_up_to(fw_reader *r, uint32_t max) {
     uint64_t value = fw_read_varint(r);
@@ -91,7 +95,6 @@ static inline size_t fw_read_count(fw_reader *r) {
 /* A varint length and that many bytes, as a reader of their own. */
 static inline fw_reader fw_read_counted(fw_reader *r) {
     size_t size = fw_read_count(r);
-    fw_reader part = fw_reader_of(fw_read_bytes(r, size), size);
-    part.failed = r->failed;
-    return part;
+    const uint8_t *data = fw_read_bytes(r, size);
+    return (fw_reader){data ? data : (const void *)"", size, .failed = r->failed};
 }

@@ -11,16 +11,20 @@ static void queue(fw_heap *open, fw_move_run *run) {
         free(run);
 }
 
-static int64_t start_of(const fw_stream_entry *block) {
-    return block ? fw_capture_time(block->stream, block->entry.first_ns) : INT64_MAX;
+typedef struct {
+    const fw_stream_entry *block; /* NULL after the last. */
+    int64_t start_ns;
+} unopened;
+
+static unopened next_unopened(fw_move_runs *runs) {
+    const fw_stream_entry *block = fw_move_runs_next(runs);
+    return (unopened){block, block ? fw_capture_time(block->stream, block->entry.first_ns) : INT64_MAX};
 }
 
-static bool is_due(const fw_stream_entry *block, const fw_heap *open) {
-    if (!block || !open->count)
-        return block != NULL;
-    int64_t start_ns = start_of(block);
-    return start_ns != open->items[0].time ? start_ns < open->items[0].time
-                                           : block->entry.offset < open->items[0].rank;
+static bool is_due(unopened next, const fw_heap *open) {
+    int64_t open_ns = fw_heap_next_time(open);
+    return next.start_ns != open_ns ? next.start_ns < open_ns
+                                    : next.block->entry.offset < open->items[0].rank;
 }
 
 /* The next move, and those after it that come before `time_ns`. */
@@ -35,12 +39,12 @@ void fw_read_moves(fw_query_context *context, const fw_move_filter *filter, fw_g
                    fw_move_taker *take, void *take_context) {
     fw_move_runs *runs = fw_move_runs_open(context, filter);
     fw_heap open = {0};
-    const fw_stream_entry *unopened = fw_move_runs_next(runs);
-    while ((unopened || open.count) && !context->cancelled) {
-        if (is_due(unopened, &open)) {
-            fw_query_reached(context, &unopened->entry);
+    unopened next = next_unopened(runs);
+    while ((next.block || open.count) && !context->cancelled) {
+        if (is_due(next, &open)) {
+            fw_query_reached(context, &next.block->entry);
             queue(&open, fw_move_runs_take(runs));
-            unopened = fw_move_runs_next(runs);
+            next = next_unopened(runs);
             continue;
         }
         fw_move_run *run = fw_heap_pop(&open);
@@ -49,7 +53,7 @@ void fw_read_moves(fw_query_context *context, const fw_move_filter *filter, fw_g
             free(run);
             continue;
         }
-        size_t count = count_before(run, FW_MIN(fw_heap_next_time(&open), start_of(unopened)));
+        size_t count = count_before(run, FW_MIN(fw_heap_next_time(&open), next.start_ns));
         take(take_context, &run->origin, &run->moves[run->next], count);
         run->next += count;
         queue(&open, run);

@@ -8,11 +8,11 @@ static uint32_t number_of(const fw_tables *tables, const fw_stream *stream, uint
 
 size_t fw_moves_of(const fw_tables *tables, const fw_stream *stream, const fw_block *block,
                    const fw_move_filter *filter, fw_move *moves) {
-    uint32_t count = 0;
+    size_t count = 0;
     fw_block_cursor cursor;
     fw_block_cursor_start(&cursor, block);
     fw_event event;
-    for (size_t i = 0; i < block->count; i++) {
+    for (uint32_t i = 0; i < block->count; i++) {
         if (!fw_token_has_payload(block->tokens[i]))
             continue;
         if (!fw_block_payload_event(&cursor, i, &event))
@@ -25,13 +25,13 @@ size_t fw_moves_of(const fw_tables *tables, const fw_stream *stream, const fw_bl
         uint32_t thread = number_of(tables, stream, event.thread);
         uint32_t other =
             event.flags & FW_FLAG_UNSURE ? 0 : number_of(tables, stream, event.other_thread);
-        moves[count] = (fw_move){time_ns, event.duration_ns, thread, other, count,
+        if (filter->threads[thread])
+            moves[count++] = (fw_move){time_ns, event.duration_ns, thread, other, 2 * i,
                                  .kind = is_switch ? FW_MOVE_LEAVES : FW_MOVE_WOKEN,
                                  .state = (uint8_t)event.state,
                                  .by_interrupt = event.flags & FW_FLAG_INTERRUPT};
-        count += filter->threads[thread];
-        moves[count] = (fw_move){time_ns, .thread = other, .place = count, .kind = FW_MOVE_COMES};
-        count += is_switch && filter->threads[other];
+        if (is_switch && filter->threads[other])
+            moves[count++] = (fw_move){time_ns, .thread = other, .place = 2 * i + 1, .kind = FW_MOVE_COMES};
     }
     return count;
 }

@@ -27,18 +27,18 @@ typedef struct {
     open_interval *open; /* By thread number. */
 } machine;
 
-static void deliver(const machine *m, fw_run_interval interval) {
+static void deliver(const machine *m, fw_run_interval *interval, int64_t begin_ns, int64_t end_ns) {
     const fw_schedule_request *request = m->request;
-    bool is_unknown = interval.state == FW_RUN_UNKNOWN;
+    bool is_unknown = interval->state == FW_RUN_UNKNOWN;
     if (is_unknown)
-        interval.begin_ns = FW_MAX(interval.begin_ns, FW_MAX(interval.thread->first_ns, 0));
-    interval.began_earlier = interval.begin_ns < request->from_ns;
-    interval.begin_ns = FW_MAX(interval.begin_ns, request->from_ns);
-    interval.end_ns = FW_MIN(interval.end_ns, request->to_ns);
-    if (interval.begin_ns < interval.end_ns ||
-        (interval.begin_ns == interval.end_ns && interval.begin_ns < request->to_ns &&
-         !interval.began_earlier && !is_unknown))
-        request->take(request->context, &interval);
+        begin_ns = FW_MAX(begin_ns, FW_MAX(interval->thread->first_ns, 0));
+    bool began_earlier = begin_ns < request->from_ns;
+    interval->began_earlier = began_earlier;
+    interval->begin_ns = begin_ns = FW_MAX(begin_ns, request->from_ns);
+    interval->end_ns = end_ns = FW_MIN(end_ns, request->to_ns);
+    if (begin_ns < end_ns ||
+        (begin_ns == end_ns && begin_ns < request->to_ns && !began_earlier && !is_unknown))
+        request->take(request->context, interval);
 }
 
 /* The state holds until `known_ns`, and is unknown from there to `end_ns`. `wake` may be NULL. */
@@ -47,12 +47,10 @@ static void close_interval(const machine *m, const fw_thread_row *thread, int64_
     const open_interval *open = &m->open[thread->number];
     known_ns = FW_MAX(FW_MIN(known_ns, end_ns), open->since_ns);
     bool is_whole = known_ns >= end_ns || open->state == FW_RUN_UNKNOWN;
-    deliver(m,
-            (fw_run_interval){thread, open->state, open->since_ns, is_whole ? end_ns : known_ns,
-                              .cpu = open->cpu, .cause = wake && is_whole ? *wake : open->cause});
+    deliver(m, &(fw_run_interval){thread, open->state, .cpu = open->cpu, .cause = wake && is_whole ? *wake : open->cause},
+            open->since_ns, is_whole ? end_ns : known_ns);
     if (!is_whole)
-        deliver(m, (fw_run_interval){thread, FW_RUN_UNKNOWN, known_ns, end_ns,
-                                     .cause = wake ? *wake : (fw_cause){0}});
+        deliver(m, &(fw_run_interval){thread, FW_RUN_UNKNOWN, .cause = wake ? *wake : (fw_cause){0}}, known_ns, end_ns);
 }
 
 static void enter(open_interval *open, fw_run_state state, int64_t time_ns, fw_cause cause) {
@@ -60,7 +58,7 @@ static void enter(open_interval *open, fw_run_state state, int64_t time_ns, fw_c
 }
 
 static int64_t next_gap_ns(const machine *m, const open_interval *open) {
-    return fw_gap_map_next(&m->gaps, open->since_ns);
+    return m->gaps.count ? fw_gap_map_next(&m->gaps, open->since_ns) : INT64_MAX;
 }
 
 /* Where an event is missing, a gap says from when. Without one, none of the interval is sure. */

@@ -6,18 +6,18 @@ typedef struct {
     uint64_t count, wait_ns;
 } waits;
 
-typedef struct {
+struct fw_thread_tally {
     uint64_t state_ns[FW_RUN_STATES];
     uint64_t preempted_ns, longest_wait_ns, wakeups, preemptions;
     fw_map by_cause;
     bool is_seen;
-} thread_tally;
+};
 
 static size_t number_of(const fw_cause *cause) {
     return cause->thread ? cause->thread->number : 0;
 }
 
-static void add_wait(thread_tally *tally, const fw_run_interval *wait, uint64_t wait_ns) {
+static void add_wait(fw_thread_tally *tally, const fw_run_interval *wait, uint64_t wait_ns) {
     uint64_t key = (uint64_t)wait->cause.kind << 56 | number_of(&wait->cause);
     waits *same = fw_map_pointer(&tally->by_cause, key);
     if (!same) {
@@ -37,12 +37,9 @@ static void add_wait(thread_tally *tally, const fw_run_interval *wait, uint64_t 
 }
 
 static void add_interval(void *context, const fw_run_interval *interval) {
-    fw_map *threads = context;
-    thread_tally *tally = fw_map_pointer(threads, interval->thread->number);
-    if (!tally) {
-        tally = fw_alloc(sizeof *tally);
-        fw_map_set_pointer(threads, interval->thread->number, tally);
-    }
+    fw_thread_tally **threads = context, *tally = threads[interval->thread->number];
+    if (!tally)
+        tally = threads[interval->thread->number] = fw_alloc(sizeof *tally);
     uint64_t duration_ns = (uint64_t)(interval->end_ns - interval->begin_ns);
     tally->state_ns[interval->state] += duration_ns;
     tally->is_seen |= interval->state != FW_RUN_UNKNOWN;
@@ -51,19 +48,22 @@ static void add_interval(void *context, const fw_run_interval *interval) {
 }
 
 void fw_thread_states_load(fw_thread_states *states, fw_query_context *context) {
-    *states = (fw_thread_states){fw_schedule_detail_of(context->capture)};
+    size_t count = context->capture->tables.threads.count;
+    *states = (fw_thread_states){fw_schedule_detail_of(context->capture), fw_alloc(count * sizeof(fw_thread_tally *)), count};
     if (states->detail.switches)
         fw_schedule_read(context,
                          &(fw_schedule_request){context->options->has_from ? context->from_ns : 0,
                                                 context->to_ns, context->kept_threads, add_interval,
-                                                &states->threads});
+                                                states->threads});
 }
 
 void fw_thread_states_free(fw_thread_states *states) {
-    FW_MAP_EACH(slot, &states->threads) {
-        fw_map_free_all(&((thread_tally *)slot->pointer)->by_cause);
+    for (size_t i = 0; i < states->count; i++) {
+        if (states->threads[i])
+            fw_map_free_all(&states->threads[i]->by_cause);
+        free(states->threads[i]);
     }
-    fw_map_free_all(&states->threads);
+    free(states->threads);
 }
 
 static int most_often_first(const void *first, const void *second) {
@@ -91,7 +91,7 @@ static void write_cause(fw_json *json, const waits *same) {
     fw_json_end(json);
 }
 
-static void write_causes(fw_rows *rows, const char *key, bool is_known, const thread_tally *tally,
+static void write_causes(fw_rows *rows, const char *key, bool is_known, const fw_thread_tally *tally,
                          bool preemptions) {
     if (!is_known) {
         fw_row_null(rows, key);
@@ -113,9 +113,9 @@ static void write_causes(fw_rows *rows, const char *key, bool is_known, const th
 
 void fw_thread_states_write(const fw_thread_states *states, const fw_thread_row *thread,
                             fw_rows *rows) {
-    static const thread_tally nothing;
-    const thread_tally *found = fw_map_pointer(&states->threads, thread->number);
-    const thread_tally *tally = found ? found : &nothing;
+    static const fw_thread_tally nothing;
+    const fw_thread_tally *found = states->count ? states->threads[thread->number] : NULL;
+    const fw_thread_tally *tally = found ? found : &nothing;
     const uint64_t *state_ns = tally->state_ns;
     bool is_seen = tally->is_seen, has_wakeups = is_seen && states->detail.wakeups;
     fw_row_count_if(rows, "running_ns", is_seen, state_ns[FW_RUN_RUNNING]);

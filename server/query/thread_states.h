@@ -2,9 +2,13 @@
 #pragma once
 #include "query/schedule.h"
 
+typedef struct fw_thread_tally fw_thread_tally;
+
+/* Zeroed, it knows nothing. */
 typedef struct {
     fw_schedule_detail detail;
-    fw_map threads; /* By number. */
+    fw_thread_tally **threads; /* By number; NULL for one that had no state. */
+    size_t count;
 } fw_thread_states;
 
 void fw_thread_states_load(fw_thread_states *states, fw_query_context *context);
