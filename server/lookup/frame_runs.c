@@ -28,20 +28,7 @@ static struct {
     uint64_t uses;
 } memory = {.once = UV_ONCE_INIT};
 
-fw_frame_sum fw_sum_of_frame(const fw_frame *frame) {
-    int64_t timed_ns = frame->lost_marks ? 0 : frame->duration_ns;
-    return (fw_frame_sum){.start_ns = frame->start_ns,
-                          .end_ns = frame->start_ns + frame->duration_ns,
-                          .total_ns = timed_ns,
-                          .max_ns = timed_ns,
-                          .worst_start_ns = frame->start_ns,
-                          .count = 1,
-                          .timed = !frame->lost_marks,
-                          .hitches = frame->hitch,
-                          .incomplete = frame->incomplete};
-}
-
-void fw_frame_sum_add(fw_frame_sum *sum, const fw_frame_sum *next) {
+static inline void add(fw_frame_sum *sum, const fw_frame_sum *next) {
     if (!sum->count) {
         *sum = *next;
         return;
@@ -57,6 +44,23 @@ void fw_frame_sum_add(fw_frame_sum *sum, const fw_frame_sum *next) {
     sum->timed += next->timed;
     sum->hitches += next->hitches;
     sum->incomplete += next->incomplete;
+}
+
+void fw_frame_sum_add(fw_frame_sum *sum, const fw_frame_sum *next) {
+    add(sum, next);
+}
+
+void fw_frame_sum_add_frame(fw_frame_sum *sum, const fw_frame *frame) {
+    int64_t timed_ns = frame->lost_marks ? 0 : frame->duration_ns;
+    add(sum, &(fw_frame_sum){.start_ns = frame->start_ns,
+                             .end_ns = frame->start_ns + frame->duration_ns,
+                             .total_ns = timed_ns,
+                             .max_ns = timed_ns,
+                             .worst_start_ns = frame->start_ns,
+                             .count = 1,
+                             .timed = !frame->lost_marks,
+                             .hitches = frame->hitch,
+                             .incomplete = frame->incomplete});
 }
 
 static void halve(fw_frame_runs *frames) {
@@ -80,8 +84,7 @@ static void append(fw_frame_runs *frames, const fw_frame_source *source, const f
                                  : fw_frame_source_typical_ns(source);
         FW_PUSH(frames->runs, (fw_frame_run){.place = place, .typical_ns = typical_ns});
     }
-    fw_frame_sum sum = fw_sum_of_frame(frame);
-    fw_frame_sum_add(&frames->runs.items[frames->runs.count - 1].sum, &sum);
+    fw_frame_sum_add_frame(&frames->runs.items[frames->runs.count - 1].sum, frame);
 }
 
 void fw_seek_frame(const fw_frame_runs *runs, fw_frame_source *source, uint64_t index) {

@@ -11,9 +11,9 @@ typedef struct {
     uint64_t worst; /* From its first frame. */
 } fw_frame_sum;
 
-fw_frame_sum fw_sum_of_frame(const fw_frame *frame);
 /* `next` has the frames that follow those of `sum`. */
 void fw_frame_sum_add(fw_frame_sum *sum, const fw_frame_sum *next);
+void fw_frame_sum_add_frame(fw_frame_sum *sum, const fw_frame *frame);
 
 typedef struct {
     fw_frame_sum sum;

@@ -25,18 +25,16 @@ static void lay_out(strip *s, uint64_t width) {
     s->columns = fw_alloc((s->column_count + 1) * sizeof *s->columns);
 }
 
-static void add(strip *s, uint64_t index, const fw_frame_sum *sum) {
-    fw_frame_sum_add(&s->columns[(index - s->base) / s->column_frames], sum);
+static fw_frame_sum *column_of(const strip *s, uint64_t index) {
+    return &s->columns[(index - s->base) / s->column_frames];
 }
 
 static void add_frames(strip *s, const fw_frame_runs *runs, fw_frame_source *source, uint64_t first,
                        uint64_t end) {
     if (first < end)
         fw_seek_frame(runs, source, first);
-    for (const fw_frame *frame; first < end && (frame = fw_frame_source_next(source, NULL));) {
-        fw_frame_sum sum = fw_sum_of_frame(frame);
-        add(s, first++, &sum);
-    }
+    for (const fw_frame *frame; first < end && (frame = fw_frame_source_next(source, NULL));)
+        fw_frame_sum_add_frame(column_of(s, first++), frame);
 }
 
 static void fill(strip *s, const fw_frame_runs *runs, fw_frame_source *source) {
@@ -48,7 +46,7 @@ static void fill(strip *s, const fw_frame_runs *runs, fw_frame_source *source) {
         const fw_frame_sum *sum = &runs->runs.items[index / each].sum;
         if (sum->count > s->end - index)
             break;
-        add(s, index, sum);
+        fw_frame_sum_add(column_of(s, index), sum);
         index += sum->count;
     }
     add_frames(s, runs, source, index, s->end);

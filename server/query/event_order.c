@@ -89,7 +89,8 @@ fw_event_order *fw_event_order_open(fw_query_context *context, const fw_item_fil
         wanted.kinds |= context->capture->unreadable.count ? FW_HAS_BLOCKS : 0;
     }
     fw_entry_order_start(&order->unread, context, wanted,
-                         filter->kinds == 1U << FW_ITEM_GPU ? 1U << FW_TRACK_GPU_QUEUE : filter->tracks);
+                         filter->kinds == 1U << FW_ITEM_GPU ? 1U << FW_TRACK_GPU_QUEUE
+                                                            : filter->tracks);
     order->maker.reader = fw_read_ahead_open(context->capture, next_message, &order->unread);
     queue_next_message(order);
     return order;

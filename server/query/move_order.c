@@ -18,7 +18,8 @@ typedef struct {
 
 static unopened next_unopened(fw_move_runs *runs) {
     const fw_stream_entry *block = fw_move_runs_next(runs);
-    return (unopened){block, block ? fw_capture_time(block->stream, block->entry.first_ns) : INT64_MAX};
+    return (unopened){block,
+                      block ? fw_capture_time(block->stream, block->entry.first_ns) : INT64_MAX};
 }
 
 static bool is_due(unopened next, const fw_heap *open) {

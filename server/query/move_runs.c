@@ -54,7 +54,8 @@ static fw_move_run *run_of(const fw_move_runs *runs, const fw_stream_entry *of,
 
 static fw_move_run *damaged_run(const fw_move_runs *runs, const fw_stream_entry *of) {
     int64_t end_ns = fw_capture_time(of->stream, of->entry.last_ns);
-    int64_t begin_ns = FW_MAX(fw_capture_time(of->stream, of->entry.first_ns), runs->filter.from_ns);
+    int64_t begin_ns =
+        FW_MAX(fw_capture_time(of->stream, of->entry.first_ns), runs->filter.from_ns);
     fw_move_run *run = new_run(of, 0);
     run->is_damaged = true;
     run->gap = (fw_stretch){FW_MIN(begin_ns, end_ns), end_ns};

@@ -26,12 +26,17 @@ size_t fw_moves_of(const fw_tables *tables, const fw_stream *stream, const fw_bl
         uint32_t other =
             event.flags & FW_FLAG_UNSURE ? 0 : number_of(tables, stream, event.other_thread);
         if (filter->threads[thread])
-            moves[count++] = (fw_move){time_ns, event.duration_ns, thread, other, 2 * i,
-                                 .kind = is_switch ? FW_MOVE_LEAVES : FW_MOVE_WOKEN,
-                                 .state = (uint8_t)event.state,
-                                 .by_interrupt = event.flags & FW_FLAG_INTERRUPT};
+            moves[count++] = (fw_move){time_ns,
+                                       event.duration_ns,
+                                       thread,
+                                       other,
+                                       2 * i,
+                                       .kind = is_switch ? FW_MOVE_LEAVES : FW_MOVE_WOKEN,
+                                       .state = (uint8_t)event.state,
+                                       .by_interrupt = event.flags & FW_FLAG_INTERRUPT};
         if (is_switch && filter->threads[other])
-            moves[count++] = (fw_move){time_ns, .thread = other, .place = 2 * i + 1, .kind = FW_MOVE_COMES};
+            moves[count++] =
+                (fw_move){time_ns, .thread = other, .place = 2 * i + 1, .kind = FW_MOVE_COMES};
     }
     return count;
 }
@@ -72,7 +77,8 @@ static int by_time(const void *first, const void *second) {
     const found_move *a = first, *b = second;
     if (a->move.time_ns != b->move.time_ns)
         return FW_ORDER(a->move.time_ns, b->move.time_ns);
-    return a->offset != b->offset ? FW_ORDER(a->offset, b->offset) : FW_ORDER(a->move.place, b->move.place);
+    return a->offset != b->offset ? FW_ORDER(a->offset, b->offset)
+                                  : FW_ORDER(a->move.place, b->move.place);
 }
 
 static void note_move(search *s, const found_move *found) {

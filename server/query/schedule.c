@@ -47,10 +47,14 @@ static void close_interval(const machine *m, const fw_thread_row *thread, int64_
     const open_interval *open = &m->open[thread->number];
     known_ns = FW_MAX(FW_MIN(known_ns, end_ns), open->since_ns);
     bool is_whole = known_ns >= end_ns || open->state == FW_RUN_UNKNOWN;
-    deliver(m, &(fw_run_interval){thread, open->state, .cpu = open->cpu, .cause = wake && is_whole ? *wake : open->cause},
+    deliver(m,
+            &(fw_run_interval){thread, open->state, .cpu = open->cpu,
+                               .cause = wake && is_whole ? *wake : open->cause},
             open->since_ns, is_whole ? end_ns : known_ns);
     if (!is_whole)
-        deliver(m, &(fw_run_interval){thread, FW_RUN_UNKNOWN, .cause = wake ? *wake : (fw_cause){0}}, known_ns, end_ns);
+        deliver(m,
+                &(fw_run_interval){thread, FW_RUN_UNKNOWN, .cause = wake ? *wake : (fw_cause){0}},
+                known_ns, end_ns);
 }
 
 static void enter(open_interval *open, fw_run_state state, int64_t time_ns, fw_cause cause) {
@@ -69,7 +73,8 @@ static int64_t last_sure_ns(const machine *m, const open_interval *open, int64_t
 
 static const fw_thread_row *other_of(const machine *m, const fw_thread_row *thread,
                                      const fw_move *move) {
-    return move->other && move->other != thread->number ? m->tables->threads.items[move->other] : NULL;
+    return move->other && move->other != thread->number ? m->tables->threads.items[move->other]
+                                                        : NULL;
 }
 
 static void on_woken(const machine *m, const fw_thread_row *thread, const fw_move *move) {
@@ -87,7 +92,8 @@ static void on_woken(const machine *m, const fw_thread_row *thread, const fw_mov
     }
 }
 
-static void on_comes(const machine *m, const fw_thread_row *thread, const fw_move *move, const fw_track_row *cpu) {
+static void on_comes(const machine *m, const fw_thread_row *thread, const fw_move *move,
+                     const fw_track_row *cpu) {
     open_interval *open = &m->open[thread->number];
     int64_t known_ns = next_gap_ns(m, open);
     if (open->state == FW_RUN_RUNNING && open->cpu == cpu)
@@ -129,7 +135,8 @@ static fw_run_state state_after(fw_thread_state state) {
     return state < FW_COUNT(states) ? states[state] : FW_RUN_UNKNOWN;
 }
 
-static void on_leaves(const machine *m, const fw_thread_row *thread, const fw_move *move, const fw_track_row *cpu) {
+static void on_leaves(const machine *m, const fw_thread_row *thread, const fw_move *move,
+                      const fw_track_row *cpu) {
     open_interval *open = &m->open[thread->number];
     int64_t time_ns = move->time_ns;
     bool runs = open->state == FW_RUN_RUNNING;
@@ -151,7 +158,8 @@ static void on_leaves(const machine *m, const fw_thread_row *thread, const fw_mo
     open->is_dead = move->state == FW_STATE_DEAD;
 }
 
-static void on_moves(void *context, const fw_move_origin *origin, const fw_move *moves, size_t count) {
+static void on_moves(void *context, const fw_move_origin *origin, const fw_move *moves,
+                     size_t count) {
     const machine *m = context;
     for (const fw_move *move = moves; move < moves + count; move++) {
         const fw_thread_row *thread = m->tables->threads.items[move->thread];
@@ -193,8 +201,10 @@ void fw_schedule_read(fw_query_context *context, const fw_schedule_request *requ
     }
     fw_gap_map_load(&m.gaps, context->capture, 1U << FW_TRACK_CPU);
     fw_last_moves(context, m.wanted, request->from_ns, &m.gaps, on_moves, &m);
-    int64_t to_ns = request->to_ns > FW_MAX_TIME_NS ? request->to_ns : request->to_ns + LOOK_AHEAD_NS;
-    fw_read_moves(context, &(fw_move_filter){m.wanted, request->from_ns, to_ns}, &m.gaps, on_moves, &m);
+    int64_t to_ns =
+        request->to_ns > FW_MAX_TIME_NS ? request->to_ns : request->to_ns + LOOK_AHEAD_NS;
+    fw_read_moves(context, &(fw_move_filter){m.wanted, request->from_ns, to_ns}, &m.gaps, on_moves,
+                  &m);
     fw_overview overview;
     fw_index_overview(&context->capture->index, &overview);
     for (size_t i = 1; i < count; i++)

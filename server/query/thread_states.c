@@ -49,7 +49,8 @@ static void add_interval(void *context, const fw_run_interval *interval) {
 
 void fw_thread_states_load(fw_thread_states *states, fw_query_context *context) {
     size_t count = context->capture->tables.threads.count;
-    *states = (fw_thread_states){fw_schedule_detail_of(context->capture), fw_alloc(count * sizeof(fw_thread_tally *)), count};
+    *states = (fw_thread_states){fw_schedule_detail_of(context->capture),
+                                 fw_alloc(count * sizeof(fw_thread_tally *)), count};
     if (states->detail.switches)
         fw_schedule_read(context,
                          &(fw_schedule_request){context->options->has_from ? context->from_ns : 0,
@@ -91,8 +92,8 @@ static void write_cause(fw_json *json, const waits *same) {
     fw_json_end(json);
 }
 
-static void write_causes(fw_rows *rows, const char *key, bool is_known, const fw_thread_tally *tally,
-                         bool preemptions) {
+static void write_causes(fw_rows *rows, const char *key, bool is_known,
+                         const fw_thread_tally *tally, bool preemptions) {
     if (!is_known) {
         fw_row_null(rows, key);
         return;

@@ -56,7 +56,8 @@ fw_parse_result fw_message_file_read(fw_message_file *file, uint64_t offset, fw_
                                      fw_error *err) {
     uint64_t at = offset - file->preloaded_at;
     if (at < file->buffer.size &&
-        fw_message_parse(file->buffer.data + at, file->buffer.size - (size_t)at, message, err) == FW_PARSED)
+        fw_message_parse(file->buffer.data + at, file->buffer.size - (size_t)at, message, err) ==
+            FW_PARSED)
         return FW_PARSED;
     file->buffer.size = 0;
     /* One read is enough for the small blocks of sparse threads. */

@@ -203,6 +203,17 @@ FW_TEST(a_gap_makes_the_state_unknown_until_the_next_event) {
     fw_sketch_close(&s.sketch);
 }
 
+/* The one that was sent when the wire had so many bytes. */
+static void damage_block(scene *s, size_t block_start) {
+    fw_buffer file = fw_bytes_of_file(s->sketch.fd);
+    uint8_t *block = memmem(file.data, file.size, s->sketch.wire.data + block_start, 32);
+    assert_non_null(block);
+    block[30] ^= 0xff;
+    close(s->sketch.fd);
+    s->sketch.fd = fw_file_of_bytes(file.data, file.size);
+    fw_buffer_free(&file);
+}
+
 FW_TEST(a_damaged_block_is_a_gap_before_the_range_and_in_it) {
     scene s;
     open_scene(&s);
@@ -212,15 +223,9 @@ FW_TEST(a_damaged_block_is_a_gap_before_the_range_and_in_it) {
     come(&s, 0, 20, s.main);
     fw_sketch_flush(&s.sketch, 20);
     fw_sketch_finish(&s.sketch, 50);
-    fw_buffer file = fw_bytes_of_file(s.sketch.fd);
-    uint8_t *block = memmem(file.data, file.size, s.sketch.wire.data + block_start, 32);
-    assert_non_null(block);
-    block[30] ^= 0xff;
-    close(s.sketch.fd);
-    s.sketch.fd = fw_file_of_bytes(file.data, file.size);
+    damage_block(&s, block_start);
     assert_main(&s, 0, 50, "0-10 run0; 10-20 sleep; 20-50 unknown; ");
     assert_main(&s, 30, 50, "30-50 unknown; ");
-    fw_buffer_free(&file);
     fw_sketch_close(&s.sketch);
 }
 
@@ -244,6 +249,36 @@ FW_TEST(a_long_sleep_is_found_without_reading_what_lies_between) {
     fw_schedule_request request = {6000 * FW_SECOND, 6001 * FW_SECOND, worker, describe, &text};
     assert_in_range(read_schedule(s.sketch.fd, &request), 2, 5);
     fw_buffer_free(&text);
+    fw_sketch_close(&s.sketch);
+}
+
+/* Enough events for other threads to read ahead: tiny blocks, then far larger ones. Each wake-up is
+ * stored before an earlier event, and one block is damaged. */
+FW_TEST(a_long_capture_adds_up_exactly_whatever_the_size_of_its_blocks) {
+    enum { TURNS = 40000, TURN_NS = 100, DAMAGED = 15000, SMALL_UNTIL = 20000, SMALL = 10 };
+    scene s;
+    open_scene(&s);
+    size_t block_start = 0;
+    for (int64_t turn = 0; turn < TURNS; turn++) {
+        int64_t ns = turn * TURN_NS;
+        wake(&s, ns + 50, s.worker, s.main, 0);
+        wake(&s, ns, s.main, s.worker, 0);
+        if (turn == DAMAGED) { /* So that its run has a block to itself. */
+            fw_sketch_flush(&s.sketch, ns);
+            block_start = s.sketch.wire.size;
+        }
+        come(&s, 0, ns + 10, s.main);
+        swap(&s, 0, ns + 40, s.main, FW_STATE_SLEEPING, 0);
+        if (turn % (turn <= SMALL_UNTIL ? SMALL : 4000) == 0)
+            fw_sketch_flush(&s.sketch, ns + 50);
+    }
+    fw_sketch_finish(&s.sketch, (int64_t)TURNS * TURN_NS);
+    assert_threads(&s, "threads thread=Main",
+                   "\"running_ns\":1200000,\"waiting_ns\":400000,\"sleeping_ns\":2400000,");
+    damage_block(&s, block_start);
+    assert_threads(&s, "threads thread=Main",
+                   "\"running_ns\":1199970,\"waiting_ns\":400000,\"sleeping_ns\":2399940,"
+                   "\"io_ns\":0,\"stopped_ns\":0,\"unknown_ns\":90,");
     fw_sketch_close(&s.sketch);
 }
 
@@ -323,6 +358,7 @@ int main(void) {
         cmocka_unit_test(a_gap_makes_the_state_unknown_until_the_next_event),
         cmocka_unit_test(a_damaged_block_is_a_gap_before_the_range_and_in_it),
         cmocka_unit_test(a_long_sleep_is_found_without_reading_what_lies_between),
+        cmocka_unit_test(a_long_capture_adds_up_exactly_whatever_the_size_of_its_blocks),
         cmocka_unit_test(any_range_has_the_states_that_the_scheduler_gave),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
