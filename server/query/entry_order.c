@@ -10,7 +10,8 @@ static bool is_wanted(const fw_entry_order *order, const fw_stream *stream, cons
 }
 
 static void queue(fw_entry_order *order, const fw_stream *stream, const fw_entries *entries) {
-    for (const fw_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+    for (size_t i = 0; i < entries->count; i++) {
+        const fw_entry *entry = &entries->items[i];
         if (!is_wanted(order, stream, entry))
             continue;
         fw_stream_entry *waiting = fw_resize(NULL, 1, sizeof *waiting);
