@@ -42,7 +42,7 @@ static fw_move_run *new_run(const fw_stream_entry *of, size_t room) {
 
 static fw_move_run *run_of(const fw_move_runs *runs, const fw_stream_entry *of,
                            const fw_block *block) {
-    fw_move_run *run = new_run(of, fw_most_moves(block));
+    fw_move_run *run = new_run(of, block->count);
     run->count = fw_moves_of(&runs->capture->tables, of->stream, block, &runs->filter, run->moves);
     bool in_order = true;
     for (size_t i = 1; i < run->count; i++)

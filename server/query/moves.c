@@ -25,18 +25,19 @@ size_t fw_moves_of(const fw_tables *tables, const fw_stream *stream, const fw_bl
         uint32_t thread = number_of(tables, stream, event.thread);
         uint32_t other =
             event.flags & FW_FLAG_UNSURE ? 0 : number_of(tables, stream, event.other_thread);
-        if (filter->threads[thread])
-            moves[count++] = (fw_move){time_ns,
-                                       event.duration_ns,
-                                       thread,
-                                       other,
-                                       2 * i,
-                                       .kind = is_switch ? FW_MOVE_LEAVES : FW_MOVE_WOKEN,
-                                       .state = (uint8_t)event.state,
-                                       .by_interrupt = event.flags & FW_FLAG_INTERRUPT};
-        if (is_switch && filter->threads[other])
-            moves[count++] =
-                (fw_move){time_ns, .thread = other, .place = 2 * i + 1, .kind = FW_MOVE_COMES};
+        fw_move *move = &moves[count];
+        *move = (fw_move){time_ns,
+                          event.duration_ns,
+                          thread,
+                          other,
+                          2 * i,
+                          .kind = is_switch ? FW_MOVE_LEAVES : FW_MOVE_WOKEN,
+                          .state = (uint8_t)event.state,
+                          .by_interrupt = event.flags & FW_FLAG_INTERRUPT,
+                          .other_comes = is_switch && filter->threads[other]};
+        count += filter->threads[thread] || move->other_comes;
+        if (!filter->threads[thread])
+            *move = fw_coming_after(move);
     }
     return count;
 }
@@ -147,12 +148,17 @@ static bool read_block(search *s, const lead *block) {
     fw_capture *capture = s->context->capture;
     if (!fw_capture_block(capture, block->stream, &block->entry, &s->block))
         return false;
-    FW_RESERVE(s->moves, fw_most_moves(&s->block));
+    FW_RESERVE(s->moves, s->block.count);
     s->moves.count =
         fw_moves_of(&capture->tables, block->stream, &s->block, &s->wanted, s->moves.items);
     fw_move_origin origin = fw_move_origin_of(block->stream, &block->entry);
-    for (size_t i = 0; i < s->moves.count; i++)
-        note_move(s, &(found_move){s->moves.items[i], origin, block->entry.offset});
+    for (size_t i = 0; i < s->moves.count; i++) {
+        fw_move *move = &s->moves.items[i];
+        if (move->other_comes)
+            note_move(s, &(found_move){fw_coming_after(move), origin, block->entry.offset});
+        move->other_comes = false;
+        note_move(s, &(found_move){*move, origin, block->entry.offset});
+    }
     return true;
 }
 

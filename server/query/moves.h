@@ -10,7 +10,7 @@
 
 typedef enum { FW_MOVE_LEAVES, FW_MOVE_COMES, FW_MOVE_WOKEN, FW_MOVE_KINDS } fw_move_kind;
 
-/* Threads are numbers in the capture's table. A switch between two threads is two moves. */
+/* Threads are numbers in the capture's table. */
 typedef struct {
     int64_t time_ns; /* From the capture's start. */
     int64_t ran_ns;  /* LEAVES; 0 if not known. */
@@ -20,7 +20,13 @@ typedef struct {
     uint8_t kind;   /* fw_move_kind */
     uint8_t state;  /* LEAVES: fw_thread_state */
     bool by_interrupt;
+    bool other_comes; /* LEAVES: it also stands for fw_coming_after() it, to save memory. */
 } fw_move;
+
+static inline fw_move fw_coming_after(const fw_move *leaving) {
+    return (fw_move){leaving->time_ns, .thread = leaving->other, .place = leaving->place + 1,
+                     .kind = FW_MOVE_COMES};
+}
 
 /* What the moves of one block share. */
 typedef struct {
@@ -43,11 +49,7 @@ static inline fw_walk_filter fw_move_entries(const fw_move_filter *filter) {
                             filter->to_ns};
 }
 
-static inline size_t fw_most_moves(const fw_block *block) {
-    return 2 * block->count;
-}
-
-/* Fills `moves`, which has room for the most, in the block's order. Returns their number. Any
+/* Fills `moves`, which has room for one an event, in the block's order. Returns their number. Any
  * thread may call. */
 size_t fw_moves_of(const fw_tables *tables, const fw_stream *stream, const fw_block *block,
                    const fw_move_filter *filter, fw_move *moves);

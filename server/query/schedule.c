@@ -158,21 +158,28 @@ static void on_leaves(const machine *m, const fw_thread_row *thread, const fw_mo
     open->is_dead = move->state == FW_STATE_DEAD;
 }
 
+static void on_move(const machine *m, const fw_move_origin *origin, const fw_move *move) {
+    const fw_thread_row *thread = m->tables->threads.items[move->thread];
+    open_interval *open = &m->open[move->thread];
+    if (move->time_ns < open->since_ns)
+        return;
+    if (move->kind == FW_MOVE_WOKEN)
+        on_woken(m, thread, move);
+    else if (move->kind == FW_MOVE_COMES)
+        on_comes(m, thread, move, origin->cpu);
+    else
+        on_leaves(m, thread, move, origin->cpu);
+    open->stream = origin->stream;
+}
+
 static void on_moves(void *context, const fw_move_origin *origin, const fw_move *moves,
                      size_t count) {
-    const machine *m = context;
     for (const fw_move *move = moves; move < moves + count; move++) {
-        const fw_thread_row *thread = m->tables->threads.items[move->thread];
-        open_interval *open = &m->open[move->thread];
-        if (move->time_ns < open->since_ns)
-            continue;
-        if (move->kind == FW_MOVE_WOKEN)
-            on_woken(m, thread, move);
-        else if (move->kind == FW_MOVE_COMES)
-            on_comes(m, thread, move, origin->cpu);
-        else
-            on_leaves(m, thread, move, origin->cpu);
-        open->stream = origin->stream;
+        on_move(context, origin, move);
+        if (move->other_comes) {
+            fw_move coming = fw_coming_after(move);
+            on_move(context, origin, &coming);
+        }
     }
 }
 
