@@ -214,14 +214,15 @@ describe("record --optick", { concurrency: 3 }, () => {
     await game.assertUnharmed();
     assert.equal(stopped.json.frames, 10 * game.starts);
   });
+});
 
-  test("it records on Windows", async (t) => {
-    if (!needs(t, "wine")) return;
-    const game = await startOptickGame(t, counting);
-    const file = join(tempDir(t), "windows.fwc");
-    const flags = ["--optick", game.address, "--frames", "25", "-o", windowsPath(file)];
-    await runWineOk([windowsBin("framewake"), "record", ...flags]);
-    await game.assertUnharmed();
-    await assertEqualsImport(t, file, game);
-  });
+// Apart from the others: starting Wine blocks this process, and with it their stand-in games.
+test("record --optick works on Windows", async (t) => {
+  if (!needs(t, "wine")) return;
+  const game = await startOptickGame(t, counting);
+  const file = join(tempDir(t), "windows.fwc");
+  const flags = ["--optick", game.address, "--frames", "25", "-o", windowsPath(file)];
+  await runWineOk([windowsBin("framewake"), "record", ...flags]);
+  await game.assertUnharmed();
+  await assertEqualsImport(t, file, game);
 });

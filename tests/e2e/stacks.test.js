@@ -264,8 +264,9 @@ test("--system samples programs that nobody named", async (t) => {
 });
 
 test("a killed unwinder is replaced, and a stalled agent counts what it lost", async (t) => {
-  if (!needs(t, "perf for users")) return;
-  const game = await drive(start(t, [program]));
+  if (!needs(t, "perf for users", "taskset")) return;
+  // Each CPU has a buffer, and two of them would hold the whole hitch.
+  const game = await drive(start(t, ["taskset", "-c", 0, program]));
   const recorder = await sample(t, game, ["--no-kernel"]);
   const [first] = unwindersOf(recorder);
   process.kill(Number(first), "SIGKILL");
