@@ -1,11 +1,7 @@
 #include "store/catalogue.h"
 
-#include <sqlite3.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/log.h"
 #include "base/text.h"
+#include "store/database.h"
 
 #define COLUMNS                                                                                    \
     "id, agent, process, state, resumable, stop_wanted, started_unix_ns, duration_ns, frames, "    \
@@ -38,25 +34,27 @@ enum {
 };
 enum { PUT, REMOVE, GET, LIST, LIST_RING, LIST_OWN, LIST_NEWEST, SUM, STATEMENTS };
 
-/* A commit to the log does not wait for the disk, so it can be made on the event loop. */
 static const char set_up[] =
-    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
     "PRAGMA cache_size = -512;"
     "CREATE TABLE IF NOT EXISTS sessions (id INTEGER PRIMARY KEY, agent TEXT, process TEXT,"
     " state INTEGER, resumable INTEGER, stop_wanted INTEGER, started_unix_ns INTEGER,"
     " duration_ns INTEGER, frames INTEGER, zones INTEGER, lost_events INTEGER, bytes INTEGER,"
     " reason TEXT, ring INTEGER)";
 
-/* Adding one fails, harmlessly, once it has been done. */
-static const char *const later_columns[] = {
-    "name TEXT",           "sparkline BLOB",          "stored_bytes INTEGER", "capture_tag INTEGER",
-    "summary_tag INTEGER", "written_unix_ns INTEGER", "is_foreign INTEGER"};
-
-/* The last spares the metrics from reading whole rows. */
-static const char indexes[] =
-    "CREATE INDEX IF NOT EXISTS by_ring ON sessions (ring);"
-    "CREATE INDEX IF NOT EXISTS by_owner ON sessions (is_foreign);"
-    "CREATE INDEX IF NOT EXISTS by_start ON sessions (started_unix_ns, state, bytes, lost_events)";
+/* Adding a column fails, harmlessly, once it has been done. On a full disk it does without the
+ * indexes, of which the last spares the metrics from reading whole rows. */
+static const char *const extras[] = {
+    "ALTER TABLE sessions ADD name TEXT",
+    "ALTER TABLE sessions ADD sparkline BLOB",
+    "ALTER TABLE sessions ADD stored_bytes INTEGER",
+    "ALTER TABLE sessions ADD capture_tag INTEGER",
+    "ALTER TABLE sessions ADD summary_tag INTEGER",
+    "ALTER TABLE sessions ADD written_unix_ns INTEGER",
+    "ALTER TABLE sessions ADD is_foreign INTEGER",
+    "CREATE INDEX IF NOT EXISTS by_ring ON sessions (ring)",
+    "CREATE INDEX IF NOT EXISTS by_owner ON sessions (is_foreign)",
+    "CREATE INDEX IF NOT EXISTS by_start ON sessions (started_unix_ns, state, bytes, lost_events)",
+};
 
 static const char *const statement_texts[STATEMENTS] = {
     [PUT] = ("REPLACE INTO sessions (" COLUMNS
@@ -72,73 +70,29 @@ static const char *const statement_texts[STATEMENTS] = {
 };
 
 struct fw_catalogue {
-    sqlite3 *database;
-    sqlite3_stmt *statements[STATEMENTS];
+    fw_database database;
 };
 
 void fw_catalogue_close(fw_catalogue *catalogue) {
-    if (!catalogue)
-        return;
-    for (size_t i = 0; i < STATEMENTS; i++)
-        sqlite3_finalize(catalogue->statements[i]);
-    sqlite3_close(catalogue->database);
+    if (catalogue)
+        fw_database_close(&catalogue->database);
     free(catalogue);
 }
 
-static int note_verdict(void *sound, int count, char **values, char **names) {
-    (void)names;
-    *(bool *)sound = count == 1 && values[0] && strcmp(values[0], "ok") == 0;
-    return 0;
-}
-
-static fw_catalogue *try_to_open(const char *path, fw_error *err) {
+fw_catalogue *fw_catalogue_open(const char *path, fw_error *err) {
+    static const fw_database_plan plan = {"captures",       set_up,          extras,
+                                          FW_COUNT(extras), statement_texts, STATEMENTS};
     fw_catalogue *catalogue = fw_alloc(sizeof *catalogue);
-    bool sound = false;
-    bool ok = sqlite3_open(path, &catalogue->database) == SQLITE_OK &&
-              sqlite3_exec(catalogue->database, set_up, NULL, NULL, NULL) == SQLITE_OK &&
-              sqlite3_exec(catalogue->database, "PRAGMA quick_check(1)", note_verdict, &sound,
-                           NULL) == SQLITE_OK;
-    for (size_t i = 0; ok && i < FW_COUNT(later_columns); i++) {
-        char *upgrade = fw_format("ALTER TABLE sessions ADD %s", later_columns[i]);
-        sqlite3_exec(catalogue->database, upgrade, NULL, NULL, NULL);
-        free(upgrade);
-    }
-    if (ok) /* On a full disk it does without. */
-        sqlite3_exec(catalogue->database, indexes, NULL, NULL, NULL);
-    for (size_t i = 0; ok && i < STATEMENTS; i++)
-        ok = sqlite3_prepare_v2(catalogue->database, statement_texts[i], -1,
-                                &catalogue->statements[i], NULL) == SQLITE_OK;
-    if (ok && sound)
+    if (fw_database_open(&catalogue->database, path, &plan, err))
         return catalogue;
-    fw_error_set(err, "%s", ok ? "it is damaged" : sqlite3_errmsg(catalogue->database));
-    fw_catalogue_close(catalogue);
+    free(catalogue);
     return NULL;
 }
 
-static void remove_files(const char *path) {
-    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
-    for (size_t i = 0; i < FW_COUNT(suffixes); i++) {
-        char *name = fw_format("%s%s", path, suffixes[i]);
-        fw_remove_file(name);
-        free(name);
-    }
-}
-
-fw_catalogue *fw_catalogue_open(const char *path, fw_error *err) {
-    fw_catalogue *catalogue = try_to_open(path, err);
-    if (catalogue)
-        return catalogue;
-    fw_log("warning: cannot use %s (%s), so it is rebuilt from the captures", path, err->message);
-    remove_files(path);
-    if ((catalogue = try_to_open(path, err)))
-        return catalogue;
-    fw_log("warning: cannot make %s (%s), so the catalogue is kept in memory", path, err->message);
-    return try_to_open(":memory:", err);
-}
-
 static bool change(fw_catalogue *catalogue, sqlite3_stmt *statement, fw_error *err) {
-    bool ok = sqlite3_step(statement) == SQLITE_DONE ||
-              fw_fail(err, "cannot write the catalogue: %s", sqlite3_errmsg(catalogue->database));
+    bool ok =
+        sqlite3_step(statement) == SQLITE_DONE ||
+        fw_fail(err, "cannot write the catalogue: %s", sqlite3_errmsg(catalogue->database.handle));
     sqlite3_reset(statement);
     return ok;
 }
@@ -161,7 +115,7 @@ bool fw_catalogue_put(fw_catalogue *catalogue, const fw_catalogue_entry *entry, 
                                [SUMMARY_TAG] = (int64_t)entry->stored.summary_tag,
                                [WRITTEN] = entry->stored.written_unix_ns,
                                [FOREIGN] = entry->stored.is_foreign};
-    sqlite3_stmt *put = catalogue->statements[PUT];
+    sqlite3_stmt *put = catalogue->database.statements[PUT];
     for (int i = 0; i < (int)FW_COUNT(numbers); i++)
         sqlite3_bind_int64(put, i + 1, numbers[i]);
     sqlite3_bind_text(put, AGENT + 1, overview->agent, -1, SQLITE_STATIC);
@@ -175,8 +129,8 @@ bool fw_catalogue_put(fw_catalogue *catalogue, const fw_catalogue_entry *entry, 
 }
 
 bool fw_catalogue_remove(fw_catalogue *catalogue, uint64_t recording, fw_error *err) {
-    sqlite3_bind_int64(catalogue->statements[REMOVE], 1, (int64_t)recording);
-    return change(catalogue, catalogue->statements[REMOVE], err);
+    sqlite3_bind_int64(catalogue->database.statements[REMOVE], 1, (int64_t)recording);
+    return change(catalogue, catalogue->database.statements[REMOVE], err);
 }
 
 static fw_session_state state_in(sqlite3_stmt *row, int column) {
@@ -214,7 +168,7 @@ static fw_catalogue_entry entry_of(sqlite3_stmt *row) {
 }
 
 bool fw_catalogue_get(fw_catalogue *catalogue, uint64_t recording, fw_catalogue_entry *entry) {
-    sqlite3_stmt *get = catalogue->statements[GET];
+    sqlite3_stmt *get = catalogue->database.statements[GET];
     sqlite3_bind_int64(get, 1, (int64_t)recording);
     bool found = sqlite3_step(get) == SQLITE_ROW;
     if (found)
@@ -225,10 +179,10 @@ bool fw_catalogue_get(fw_catalogue *catalogue, uint64_t recording, fw_catalogue_
 
 void fw_catalogue_list(fw_catalogue *catalogue, fw_catalogue_filter filter,
                        fw_catalogue_entries *entries) {
-    sqlite3_stmt *list = catalogue->statements[filter.ring     ? LIST_RING
-                                               : filter.is_own ? LIST_OWN
-                                               : filter.limit  ? LIST_NEWEST
-                                                               : LIST];
+    sqlite3_stmt *list = catalogue->database.statements[filter.ring     ? LIST_RING
+                                                        : filter.is_own ? LIST_OWN
+                                                        : filter.limit  ? LIST_NEWEST
+                                                                        : LIST];
     if (sqlite3_bind_parameter_count(list))
         sqlite3_bind_int64(list, 1, (int64_t)(filter.ring ? filter.ring : filter.limit));
     while (sqlite3_step(list) == SQLITE_ROW)
@@ -238,7 +192,7 @@ void fw_catalogue_list(fw_catalogue *catalogue, fw_catalogue_filter filter,
 
 fw_catalogue_totals fw_catalogue_sum(fw_catalogue *catalogue) {
     fw_catalogue_totals totals = {0};
-    sqlite3_stmt *sum = catalogue->statements[SUM];
+    sqlite3_stmt *sum = catalogue->database.statements[SUM];
     while (sqlite3_step(sum) == SQLITE_ROW) {
         totals.in_state[state_in(sum, 0)]++;
         totals.bytes += (uint64_t)sqlite3_column_int64(sum, 1);

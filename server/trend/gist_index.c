@@ -1,16 +1,11 @@
 #include "trend/gist_index.h"
 
-#include <sqlite3.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/log.h"
+#include "store/database.h"
 
 enum { PUT, HEAD, FACTS, FACTS_AND_ZONES, REMOVE, LIST, STATEMENTS };
 
 /* A row for each zone would make a summary cost hundreds of scattered writes. */
 static const char set_up[] =
-    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
     "PRAGMA cache_size = -256;"
     "CREATE TABLE IF NOT EXISTS gists (id INTEGER PRIMARY KEY, stamp INTEGER, version INTEGER,"
     " capture_bytes INTEGER, started_unix_ns INTEGER, facts BLOB, zones BLOB)";
@@ -26,59 +21,27 @@ static const char *const statement_texts[STATEMENTS] = {
 };
 
 struct fw_gist_index {
-    sqlite3 *database;
-    sqlite3_stmt *statements[STATEMENTS];
+    fw_database database;
 };
 
 void fw_gist_index_close(fw_gist_index *index) {
-    if (!index)
-        return;
-    for (size_t i = 0; i < STATEMENTS; i++)
-        sqlite3_finalize(index->statements[i]);
-    sqlite3_close(index->database);
+    if (index)
+        fw_database_close(&index->database);
     free(index);
 }
 
-/* Stops at the first complaint. */
-static int is_complaint(void *context, int count, char **values, char **names) {
-    (void)context, (void)names;
-    return count != 1 || !values[0] || strcmp(values[0], "ok") != 0;
-}
-
-static fw_gist_index *try_to_open(const char *path, fw_error *err) {
+fw_gist_index *fw_gist_index_open(const char *path, fw_error *err) {
+    static const fw_database_plan plan = {"summaries", set_up, .statements = statement_texts,
+                                          STATEMENTS};
     fw_gist_index *index = fw_alloc(sizeof *index);
-    int status = sqlite3_open(path, &index->database);
-    if (status == SQLITE_OK)
-        status = sqlite3_exec(index->database, set_up, NULL, NULL, NULL);
-    if (status == SQLITE_OK)
-        status = sqlite3_exec(index->database, "PRAGMA quick_check(1)", is_complaint, NULL, NULL);
-    for (size_t i = 0; status == SQLITE_OK && i < STATEMENTS; i++)
-        status = sqlite3_prepare_v2(index->database, statement_texts[i], -1, &index->statements[i],
-                                    NULL);
-    if (status == SQLITE_OK)
+    if (fw_database_open(&index->database, path, &plan, err))
         return index;
-    fw_error_set(err, "%s", status == SQLITE_ABORT ? "it is damaged" : sqlite3_errstr(status));
-    fw_gist_index_close(index);
+    free(index);
     return NULL;
 }
 
-fw_gist_index *fw_gist_index_open(const char *path, fw_error *err) {
-    fw_gist_index *index = try_to_open(path, err);
-    if (index)
-        return index;
-    fw_log("warning: cannot use %s (%s), so it is rebuilt from the summaries", path, err->message);
-    char *log = fw_format("%s-wal", path);
-    fw_remove_file(log);
-    free(log);
-    fw_remove_file(path);
-    if ((index = try_to_open(path, err)))
-        return index;
-    fw_log("warning: cannot make %s (%s), so it is kept in memory", path, err->message);
-    return try_to_open(":memory:", err);
-}
-
 static sqlite3_stmt *bound(fw_gist_index *index, int which, const uint64_t *numbers, size_t count) {
-    sqlite3_stmt *statement = index->statements[which];
+    sqlite3_stmt *statement = index->database.statements[which];
     for (size_t i = 0; i < count; i++)
         sqlite3_bind_int64(statement, (int)i + 1, (int64_t)numbers[i]);
     return statement;
@@ -93,7 +56,7 @@ bool fw_gist_index_put(fw_gist_index *index, const fw_recap_head *head, uint64_t
     sqlite3_bind_blob(put, facts, gist->facts.data, (int)gist->facts.size, SQLITE_STATIC);
     sqlite3_bind_blob(put, facts + 1, gist->zones.data, (int)gist->zones.size, SQLITE_STATIC);
     bool ok = sqlite3_step(put) == SQLITE_DONE ||
-              fw_fail(err, "cannot index the summary: %s", sqlite3_errmsg(index->database));
+              fw_fail(err, "cannot index the summary: %s", sqlite3_errmsg(index->database.handle));
     sqlite3_reset(put);
     return ok;
 }
@@ -138,7 +101,7 @@ void fw_gist_index_remove(fw_gist_index *index, uint64_t id) {
 }
 
 void fw_gist_index_list(fw_gist_index *index, fw_id_list *ids) {
-    sqlite3_stmt *list = index->statements[LIST];
+    sqlite3_stmt *list = index->database.statements[LIST];
     while (sqlite3_step(list) == SQLITE_ROW)
         FW_PUSH(*ids, (uint64_t)sqlite3_column_int64(list, 0));
     sqlite3_reset(list);
