@@ -17,8 +17,8 @@ struct fw_recap_store {
     uv_mutex_t slow_lock; /* Held across writes, and taken before the other. */
     fw_gist_index *index; /* Opened when it is first needed. */
     uv_mutex_t quick_lock;
-    fw_map heads;       /* Of fw_recap_head, by id: those with a file and a gist. */
-    fw_id_list removed; /* Whose gists are still there. */
+    fw_map heads;           /* Of fw_recap_head, by id: those with a file and a gist. */
+    fw_recap_heads removed; /* Whose gists and folders are still there. */
 };
 
 fw_recap_store *fw_recap_store_new(const char *data_directory) {
@@ -57,6 +57,21 @@ static char *path_of(const fw_recap_store *store, const fw_recap_head *head) {
     return path;
 }
 
+static char *folder_of(const fw_recap_store *store, const fw_recap_head *head) {
+    char *path = path_of(store, head);
+    *strrchr(path, '/') = 0;
+    return path;
+}
+
+/* With the lock, so as not to take the folder from a summary that is on its way there. */
+static void remove_if_empty(fw_recap_store *store, const char *folder) {
+    uv_fs_t request = {0};
+    uv_mutex_lock(&store->slow_lock);
+    uv_fs_rmdir(NULL, &request, folder, NULL);
+    uv_mutex_unlock(&store->slow_lock);
+    uv_fs_req_cleanup(&request);
+}
+
 static bool is_at(const fw_recap_store *store, const fw_recap_head *head, const char *path) {
     char *own = path_of(store, head);
     bool is_same = strcmp(own, path) == 0;
@@ -64,10 +79,13 @@ static bool is_at(const fw_recap_store *store, const fw_recap_head *head, const 
     return is_same;
 }
 
-static void remove_file_of(const fw_recap_store *store, const fw_recap_head *head) {
+static void remove_file_of(fw_recap_store *store, const fw_recap_head *head) {
     char *path = path_of(store, head);
     fw_remove_file(path);
     free(path);
+    uv_mutex_lock(&store->quick_lock);
+    FW_PUSH(store->removed, *head);
+    uv_mutex_unlock(&store->quick_lock);
 }
 
 static uint64_t stamp_of(const char *path) {
@@ -115,8 +133,7 @@ static bool write_draft(const char *draft, const void *line, size_t size, bool s
 
 static bool file_draft(fw_recap_store *store, const char *draft, const fw_recap_head *head,
                        const fw_packed_gist *gist, fw_error *err) {
-    char *path = path_of(store, head);
-    char *folder = fw_format("%.*s", (int)(strrchr(path, '/') - path), path);
+    char *path = path_of(store, head), *folder = folder_of(store, head);
     bool ok =
         (fw_file_exists(folder) || fw_make_directory(folder, err)) &&
         fw_gist_index_put(store->index, head, stamp_of(draft), gist, err) &&
@@ -153,31 +170,31 @@ bool fw_recap_store_put(fw_recap_store *store, const void *line, size_t size, bo
 void fw_recap_store_remove(fw_recap_store *store, uint64_t id) {
     uv_mutex_lock(&store->quick_lock);
     fw_recap_head *head = fw_map_pointer(&store->heads, id);
-    if (head) {
-        fw_map_remove(&store->heads, id);
-        FW_PUSH(store->removed, id);
-    }
+    fw_map_remove(&store->heads, id);
     uv_mutex_unlock(&store->quick_lock);
     if (head)
         remove_file_of(store, head);
     free(head);
 }
 
-static void drop_unused_gists(fw_recap_store *store, const fw_id_list *ids) {
+static void drop_gist_if_unused(fw_recap_store *store, uint64_t id) {
     fw_error ignored;
-    for (size_t i = 0; i < ids->count; i++) {
-        if (lock_index(store, &ignored) && !find_head(store, ids->items[i], &(fw_recap_head){0}))
-            fw_gist_index_remove(store->index, ids->items[i]);
-        uv_mutex_unlock(&store->slow_lock);
-    }
+    if (lock_index(store, &ignored) && !find_head(store, id, &(fw_recap_head){0}))
+        fw_gist_index_remove(store->index, id);
+    uv_mutex_unlock(&store->slow_lock);
 }
 
 void fw_recap_store_sweep(fw_recap_store *store) {
     uv_mutex_lock(&store->quick_lock);
-    fw_id_list removed = store->removed;
-    store->removed = (fw_id_list){0};
+    fw_recap_heads removed = store->removed;
+    store->removed = (fw_recap_heads){0};
     uv_mutex_unlock(&store->quick_lock);
-    drop_unused_gists(store, &removed);
+    for (size_t i = 0; i < removed.count; i++) {
+        drop_gist_if_unused(store, removed.items[i].id);
+        char *folder = folder_of(store, &removed.items[i]);
+        remove_if_empty(store, folder);
+        free(folder);
+    }
     free(removed.items);
 }
 
@@ -238,6 +255,7 @@ static void load_day(void *context, const char *name) {
         return;
     day.folder = fw_format("%s/%s", day.folder, name);
     fw_list_directory(AT_FDCWD, day.folder, load_file, &day);
+    remove_if_empty(day.store, day.folder);
     free(day.folder);
 }
 
@@ -252,7 +270,8 @@ void fw_recap_store_load(fw_recap_store *store, const fw_recap_choice *choice) {
     if (lock_index(store, &ignored))
         fw_gist_index_list(store->index, &indexed);
     uv_mutex_unlock(&store->slow_lock);
-    drop_unused_gists(store, &indexed);
+    for (size_t i = 0; i < indexed.count; i++)
+        drop_gist_if_unused(store, indexed.items[i]);
     free(indexed.items);
 }
 

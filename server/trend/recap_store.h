@@ -22,7 +22,7 @@ void fw_recap_store_load(fw_recap_store *store, const fw_recap_choice *choice);
 /* Adds or replaces; no reader sees half a file. Only one thread may ask for `synced`. */
 bool fw_recap_store_put(fw_recap_store *store, const void *line, size_t size, bool synced,
                         fw_error *err);
-/* Quick. Its place in the index is given up by the next fw_recap_store_sweep(). */
+/* Quick. The next fw_recap_store_sweep() gives up its place in the index, and an empty folder. */
 void fw_recap_store_remove(fw_recap_store *store, uint64_t id);
 void fw_recap_store_sweep(fw_recap_store *store);
 

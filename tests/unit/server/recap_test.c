@@ -177,6 +177,30 @@ FW_TEST(own_captures_are_summarised_and_others_lines_are_kept) {
     fw_sketch_close(&sketch);
 }
 
+FW_TEST(a_days_folder_goes_with_its_last_summary) {
+    fw_error err;
+    fw_buffer line = {0};
+    assert_true(fw_make_directory("summaries/date=2026-01-30", &err));
+    fw_recap_store *store = fw_recap_store_new(".");
+    for (uint64_t id = 1; id <= 2; id++) {
+        fw_catalogue_entry entry = {.overview = {id, .started_unix_ns = STARTED_NS}};
+        fw_recap_make_bare(&entry, "", &line);
+        assert_true(fw_recap_store_put(store, line.data, line.size, false, &err));
+    }
+    for (uint64_t id = 1; id <= 2; id++) {
+        assert_true(fw_file_exists("summaries/date=2026-01-31"));
+        fw_recap_store_remove(store, id);
+        fw_recap_store_sweep(store);
+    }
+    assert_false(fw_file_exists("summaries/date=2026-01-31"));
+    fw_recap_store_free(store);
+
+    fw_session absent = {.entry = {.overview = {3}, .state = FW_FINISHED}};
+    fw_trends_free(settled(NULL, &absent, 1));
+    assert_false(fw_file_exists("summaries/date=2026-01-30"));
+    fw_buffer_free(&line);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_entry_comes_back_from_its_line),
@@ -184,6 +208,8 @@ int main(void) {
         cmocka_unit_test(zones_that_do_not_fit_are_counted),
         cmocka_unit_test_setup_teardown(own_captures_are_summarised_and_others_lines_are_kept,
                                         fw_scratch_enter, fw_scratch_leave),
+        cmocka_unit_test_setup_teardown(a_days_folder_goes_with_its_last_summary, fw_scratch_enter,
+                                        fw_scratch_leave),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
