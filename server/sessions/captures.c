@@ -141,13 +141,14 @@ fw_capture *fw_captures_take(fw_captures *captures, uint64_t session, fw_error *
     char *path = fw_capture_path(captures->directory, session);
     if (!is_borrowed)
         fd = fw_open_file(path, O_RDONLY | O_NONBLOCK);
-    bool is_far = fd < 0 && errno == ENOENT && may_be_far;
+    int open_errno = fd < 0 ? errno : 0;
+    bool is_far = open_errno == ENOENT && may_be_far;
     fw_capture *old = entry->capture, *capture = NULL;
     if (is_far) {
         capture = take_far(captures, old, session, err);
         entry->stamp = (file_stamp){0};
     } else if (fd < 0) {
-        fw_error_set(err, "%s", strerror(errno));
+        fw_error_set(err, "%s", strerror(open_errno));
     } else {
         file_stamp stamp = stamp_of(fd);
         fw_index_source source = fw_shared_writer_source(writer);
@@ -171,6 +172,7 @@ fw_capture *fw_captures_take(fw_captures *captures, uint64_t session, fw_error *
     trim_and_unlock(captures);
     if (old != capture)
         fw_capture_close(old);
+    errno = open_errno;
     return capture;
 }
 

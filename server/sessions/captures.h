@@ -14,7 +14,8 @@ fw_captures *fw_captures_new(const char *directory);
 void fw_captures_free(fw_captures *captures);
 
 /* The file as it is now, and the caller's alone until it is given back. It may have to be read, so
- * do not call this on the loop. NULL on failure, with `err` set. */
+ * do not call this on the loop. NULL on failure, with `err` set; errno is then 0 if the file
+ * could be opened, and the fault is in what it holds. */
 fw_capture *fw_captures_take(fw_captures *captures, uint64_t session, fw_error *err);
 /* Accepts NULL. Fails if the capture was in storage that failed meanwhile: what was made of it is
  * then not to be trusted. */

@@ -1,5 +1,6 @@
 #include "trend/trends.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 #include "base/log.h"
@@ -23,6 +24,7 @@ struct fw_trends {
     uv_cond_t has_work;
     fw_map pending;   /* Of fw_catalogue_entry, by id; the current one too. */
     fw_id_list queue; /* Taken from its end. An id that is not pending is passed over. */
+    fw_map unopened;  /* The pending ids whose files could not be opened, to be tried again. */
     uint64_t current;
 };
 
@@ -46,6 +48,7 @@ void fw_trends_free(fw_trends *trends) {
         uv_thread_join(&trends->thread);
     fw_recap_store_free(trends->store);
     fw_map_free_all(&trends->pending);
+    fw_map_free(&trends->unopened);
     free(trends->queue.items);
     uv_cond_destroy(&trends->has_work);
     uv_mutex_destroy(&trends->lock);
@@ -62,6 +65,7 @@ static void set_pending(fw_trends *trends, const fw_catalogue_entry *entry) {
 static void drop_pending(fw_trends *trends, uint64_t id) {
     free(fw_map_pointer(&trends->pending, id));
     fw_map_remove(&trends->pending, id);
+    fw_map_remove(&trends->unopened, id);
 }
 
 static bool is_pending(void *context, uint64_t id) {
@@ -86,33 +90,42 @@ static bool lacks_recap(fw_trends *trends, const fw_catalogue_entry *entry) {
     return entry->state != FW_RECORDING && !fw_recap_store_has(trends->store, &entry->overview);
 }
 
-/* False if it cannot be stored. */
-static bool summarise(fw_trends *trends, const fw_catalogue_entry *entry, fw_error *err) {
+typedef enum { DONE, CANNOT_OPEN, CANNOT_STORE } outcome;
+
+static outcome summarise(fw_trends *trends, const fw_catalogue_entry *entry, fw_error *err) {
     uint64_t id = entry->overview.recording;
     if (!lacks_recap(trends, entry) || fw_capture_is_gone(trends->captures_directory, id))
-        return true;
+        return DONE;
+    fw_capture *capture = fw_captures_take(trends->captures, id, err);
+    if (!capture && errno) /* That may pass, but a summary without figures would stay. */
+        return CANNOT_OPEN;
     fw_buffer line = {0};
-    fw_error problem;
     fw_output watcher = {.progress = is_still_wanted, .context = trends};
-    fw_capture *capture = fw_captures_take(trends->captures, id, &problem);
-    bool is_analysed = capture && fw_recap_make(capture, entry, &watcher, &line, &problem);
-    is_analysed &= fw_captures_give_back(trends->captures, capture, &problem);
+    bool is_analysed = capture && fw_recap_make(capture, entry, &watcher, &line, err);
+    is_analysed &= fw_captures_give_back(trends->captures, capture, err);
     bool ok = true;
     if (is_still_wanted(trends, 0, 0)) {
         if (!is_analysed) {
             fw_log("warning: the summary of recording %s has no figures: %s",
-                   fw_recording_id_show(id).text, problem.message);
-            fw_recap_make_bare(entry, problem.message, &line);
+                   fw_recording_id_show(id).text, err->message);
+            fw_recap_make_bare(entry, err->message, &line);
         }
         ok = fw_recap_store_put(trends->store, line.data, line.size, true, err);
         if (!is_pending(trends, id)) /* It has gone meanwhile. */
             fw_recap_store_remove(trends->store, id);
     }
     fw_buffer_free(&line);
-    return ok;
+    return ok ? DONE : CANNOT_STORE;
 }
 
-/* Is called with the lock, and lets go of it meanwhile. */
+static void postpone(fw_trends *trends, uint64_t id, const fw_error *why) {
+    if (!fw_map_number(&trends->unopened, id))
+        fw_log("warning: the summary of recording %s waits until its capture can be opened: %s",
+               fw_recording_id_show(id).text, why->message);
+    fw_map_set_number(&trends->unopened, id, 1);
+}
+
+/* Is called with the lock, and lets go of it meanwhile. False if it cannot be stored. */
 static bool do_next(fw_trends *trends, fw_error *err) {
     uint64_t id = trends->queue.items[--trends->queue.count];
     const fw_catalogue_entry *pending = fw_map_pointer(&trends->pending, id);
@@ -122,14 +135,26 @@ static bool do_next(fw_trends *trends, fw_error *err) {
     trends->current = id;
     trends->is_outdated = false;
     uv_mutex_unlock(&trends->lock);
-    bool ok = summarise(trends, &entry, err);
+    outcome result = summarise(trends, &entry, err);
     uv_mutex_lock(&trends->lock);
     trends->current = 0;
-    if (ok && !trends->is_outdated)
-        drop_pending(trends, id);
-    else
+    if (result == CANNOT_STORE || trends->is_outdated)
         FW_PUSH(trends->queue, id);
-    return ok;
+    else if (result == CANNOT_OPEN)
+        postpone(trends, id, err);
+    else
+        drop_pending(trends, id);
+    return result != CANNOT_STORE;
+}
+
+static void wait_for_work(fw_trends *trends) {
+    if (trends->unopened.count)
+        (void)uv_cond_timedwait(&trends->has_work, &trends->lock, RETRY_NS);
+    else
+        uv_cond_wait(&trends->has_work, &trends->lock);
+    FW_MAP_EACH(slot, &trends->unopened) {
+        FW_PUSH(trends->queue, slot->key);
+    }
 }
 
 static void wait_to_retry(fw_trends *trends) {
@@ -146,7 +171,7 @@ static void work(void *context) {
         fw_error err;
         uv_mutex_lock(&trends->lock);
         if (!trends->queue.count && !trends->is_stopping) {
-            uv_cond_wait(&trends->has_work, &trends->lock);
+            wait_for_work(trends);
         } else if (trends->is_stopping || do_next(trends, &err)) {
             was_stored = true;
         } else {

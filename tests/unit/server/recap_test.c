@@ -1,6 +1,7 @@
 #include "support/test.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/system.h"
@@ -177,6 +178,37 @@ FW_TEST(own_captures_are_summarised_and_others_lines_are_kept) {
     fw_sketch_close(&sketch);
 }
 
+FW_TEST(a_capture_that_cannot_be_opened_waits_and_holds_up_no_other) {
+    enum { SOUND, UNOPENED, SESSIONS }; /* The newest is taken first. */
+    fw_sketch sketch;
+    draw_game(&sketch, 50);
+    fw_session sessions[SESSIONS] = {0};
+    fw_buffer expected = {0}, line = {0}, bytes = fw_bytes_of_file(sketch.fd);
+    for (size_t i = 0; i < SESSIONS; i++)
+        sessions[i].entry = entry_of(&sketch, i + 1, &expected);
+    fw_error err;
+    assert_true(fw_write_private_file("000000000001.fwc", bytes.data, bytes.size, &err));
+    assert_int_equal(symlink("000000000002.fwc", "000000000002.fwc"), 0);
+    fw_captures *captures = fw_captures_new(".");
+    fw_trends *trends = fw_trends_new(".", ".", captures);
+    assert_true(fw_trends_start(trends, sessions, SESSIONS, &err));
+    while (!fw_trends_line(trends, &sessions[SOUND].entry, &line))
+        fw_sleep_ns(FW_MS);
+    assert_false(fw_trends_line(trends, &sessions[UNOPENED].entry, &line));
+    assert_int_equal(fw_trends_count_pending(trends), 1);
+
+    assert_true(fw_rename_file("000000000001.fwc", "000000000002.fwc"));
+    while (!fw_trends_line(trends, &sessions[UNOPENED].entry, &line))
+        fw_sleep_ns(FW_MS);
+    assert_string_equal(fw_buffer_text(&line), fw_buffer_text(&expected));
+    fw_trends_free(trends);
+    fw_captures_free(captures);
+    fw_buffer_free(&expected);
+    fw_buffer_free(&line);
+    fw_buffer_free(&bytes);
+    fw_sketch_close(&sketch);
+}
+
 FW_TEST(a_days_folder_goes_with_its_last_summary) {
     fw_error err;
     fw_buffer line = {0};
@@ -207,6 +239,8 @@ int main(void) {
         cmocka_unit_test(many_hitches_are_sampled_without_favouring_a_cause),
         cmocka_unit_test(zones_that_do_not_fit_are_counted),
         cmocka_unit_test_setup_teardown(own_captures_are_summarised_and_others_lines_are_kept,
+                                        fw_scratch_enter, fw_scratch_leave),
+        cmocka_unit_test_setup_teardown(a_capture_that_cannot_be_opened_waits_and_holds_up_no_other,
                                         fw_scratch_enter, fw_scratch_leave),
         cmocka_unit_test_setup_teardown(a_days_folder_goes_with_its_last_summary, fw_scratch_enter,
                                         fw_scratch_leave),
