@@ -3,13 +3,14 @@
 // each clean result is an empty file in the folder MEMORY, named by a hash of those.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 
 /** @typedef {{ directory: string, command: string, file: string }} Compilation */
 
+const startMs = Date.now();
 const [memory, buildDirectory, ...options] = process.argv.slice(2);
 /** @type {(program: string, args: string[], cwd?: string) => Promise<{ stdout: string }>} */
 const run = (program, args, cwd) => promisify(execFile)(program, args, { cwd, maxBuffer: 1 << 28 });
@@ -33,31 +34,54 @@ function contentOf(path) {
 }
 
 /**
- * Its command and all that it includes, wherever the checkout is.
+ * All that it includes.
  * @param {Compilation} compilation
  */
-async function inputsOf({ directory, command }) {
+async function sourcesOf({ directory, command }) {
   const listing = `${command.replace(/ -o \S+ -c /, " ")} -M`;
   const { stdout: rule } = await run("sh", ["-c", listing], directory);
   const paths = rule.match(/(\\ |[^\s\\])+/g).slice(1);
-  const sources = paths.map((path) => contentOf(resolve(directory, path.replaceAll("\\ ", " "))));
-  return hash(command.replaceAll(process.cwd(), ""), ...sources);
+  return paths.map((path) => resolve(directory, path.replaceAll("\\ ", " ")));
 }
 
 /**
- * None if the build lacks the file, or its includes cannot be listed.
+ * Those between it and the top folder, which clang-tidy prefers.
+ * @param {string} file
+ */
+function nearerChecksOf(file) {
+  const folders = [];
+  for (let at = dirname(resolve(file)); at.length > process.cwd().length; at = dirname(at)) {
+    folders.push(at);
+  }
+  return folders.map((folder) => join(folder, ".clang-tidy")).filter(existsSync);
+}
+
+/**
+ * The same wherever the checkout is. It fails if the file's includes cannot be listed.
  * @param {string} file
  */
 async function markOf(file) {
   const own = compilations.filter((compilation) => compilation.file === resolve(file));
-  const inputs = await Promise.all(own.map(inputsOf)).catch(() => []);
-  return inputs.length ? join(memory, hash(checks, ...inputs)) : undefined;
+  if (!own.length) return undefined;
+  const sources = await Promise.all(own.map(sourcesOf));
+  const nearer = nearerChecksOf(file);
+  const inputs = own.map(({ command }, i) =>
+    hash(command.replaceAll(process.cwd(), ""), ...sources[i].map(contentOf)),
+  );
+  const path = join(memory, hash(checks, ...inputs, ...nearer.map(contentOf)));
+  return { path, read: [...sources.flat(), ...nearer, ".clang-tidy"] };
 }
+
+/**
+ * If not, clang-tidy may have seen something other than what was hashed.
+ * @param {string} path
+ */
+const isUnchanged = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs <= startMs;
 
 /** @param {string} file */
 async function check(file) {
-  const mark = await markOf(file);
-  if (mark && existsSync(mark)) return;
+  const mark = await markOf(file).catch(() => undefined);
+  if (mark && existsSync(mark.path)) return;
   try {
     await run("clang-tidy", [...options, "-p", buildDirectory, file]);
   } catch (failure) {
@@ -65,7 +89,7 @@ async function check(file) {
     process.exitCode = 1;
     return;
   }
-  if (mark) writeFileSync(mark, "");
+  if (mark?.read.every(isUnchanged)) writeFileSync(mark.path, "");
 }
 
 mkdirSync(memory, { recursive: true });
