@@ -45,3 +45,12 @@ __attribute__((returns_nonnull)) void *fw_grow(void *items, size_t *capacity, si
                        : (void)0)
 /* -1, 0 or 1, for comparison functions. */
 #define FW_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+/* Takes out the items that equal `unwanted`; the others keep their order. */
+#define FW_REMOVE(array, unwanted)                                                                 \
+    do {                                                                                           \
+        size_t fw_kept = 0;                                                                        \
+        for (size_t fw_at = 0; fw_at < (array).count; fw_at++)                                     \
+            if ((array).items[fw_at] != (unwanted))                                                \
+                (array).items[fw_kept++] = (array).items[fw_at];                                   \
+        (array).count = fw_kept;                                                                   \
+    } while (0)

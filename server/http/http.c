@@ -52,11 +52,7 @@ static void on_closed(void *context, const fw_link_ending *ending) {
     (void)ending;
     fw_exchange *exchange = context;
     fw_http *http = exchange->http;
-    size_t kept = 0;
-    for (size_t i = 0; i < http->exchanges.count; i++)
-        if (http->exchanges.items[i] != exchange)
-            http->exchanges.items[kept++] = http->exchanges.items[i];
-    http->exchanges.count = kept;
+    FW_REMOVE(http->exchanges, exchange);
     if (exchange->transfer)
         fw_transfer_abandon(exchange->transfer);
     if (exchange->intake)

@@ -220,11 +220,7 @@ static void on_input(void *context, fw_buffer *input) {
 }
 
 static void forget(fw_agents *agents, const fw_peer *peer) {
-    size_t kept = 0;
-    for (size_t i = 0; i < agents->peers.count; i++)
-        if (agents->peers.items[i] != peer)
-            agents->peers.items[kept++] = agents->peers.items[i];
-    agents->peers.count = kept;
+    FW_REMOVE(agents->peers, peer);
     uv_async_send(agents->changed);
 }
 

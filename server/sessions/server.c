@@ -42,12 +42,7 @@ struct fw_server {
 };
 
 static void forget_arrival(arrival *gone) {
-    fw_server *server = gone->server;
-    size_t kept = 0;
-    for (size_t i = 0; i < server->arrivals.count; i++)
-        if (server->arrivals.items[i] != gone)
-            server->arrivals.items[kept++] = server->arrivals.items[i];
-    server->arrivals.count = kept;
+    FW_REMOVE(gone->server->arrivals, gone);
     free(gone);
 }
 

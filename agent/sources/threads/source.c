@@ -194,11 +194,7 @@ static void stop(void *context) {
 static void remove_target(void *context, const fw_target *target, int64_t time_ns) {
     threads_source *source = context;
     retire_some(source, target, time_ns);
-    size_t kept = 0;
-    for (size_t i = 0; i < source->targets.count; i++)
-        if (source->targets.items[i] != target)
-            source->targets.items[kept++] = source->targets.items[i];
-    source->targets.count = kept;
+    FW_REMOVE(source->targets, target);
 }
 
 static void close_source(void *context) {

@@ -64,6 +64,15 @@ FW_TEST(a_buffer_is_consumed_from_the_front) {
     fw_buffer_free(&out);
 }
 
+FW_TEST(an_array_keeps_its_order_when_an_item_is_removed) {
+    int items[] = {7, 1, 7, 2, 3};
+    FW_ARRAY(int) array = {items, FW_COUNT(items)};
+    FW_REMOVE(array, 7);
+    FW_REMOVE(array, 9);
+    assert_int_equal(array.count, 3);
+    assert_true(items[0] == 1 && items[1] == 2 && items[2] == 3);
+}
+
 FW_TEST(an_error_takes_a_prefix) {
     fw_error err;
     assert_false(fw_fail(&err, "cut at byte %d", 9));
@@ -78,6 +87,7 @@ int main(void) {
         cmocka_unit_test(an_overrun_fails_for_good),
         cmocka_unit_test(bad_varints_and_counts_fail),
         cmocka_unit_test(a_buffer_is_consumed_from_the_front),
+        cmocka_unit_test(an_array_keeps_its_order_when_an_item_is_removed),
         cmocka_unit_test(an_error_takes_a_prefix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
