@@ -7,13 +7,13 @@
 #include "system/host.h"
 #include "uplink/watch.h"
 
-enum { WIND_DOWN_MS = 10000, SIGNAL_MS = 100 };
+enum { WIND_DOWN_MS = 10000 };
 
 typedef struct {
     fw_agent *agent;
     fw_game_watch *watch;
     uv_async_t interrupt;
-    uv_timer_t patience, signal_check;
+    uv_timer_t patience;
     bool winding_down;
     fw_error failure;
 } service;
@@ -34,7 +34,6 @@ static void quit(service *self) {
     fw_os_catch_interrupts(NULL);
     uv_close((uv_handle_t *)&self->interrupt, NULL);
     uv_close((uv_handle_t *)&self->patience, NULL);
-    uv_close((uv_handle_t *)&self->signal_check, NULL);
 }
 
 static void on_change(void *context) {
@@ -48,16 +47,13 @@ static void on_out_of_patience(uv_timer_t *timer) {
     quit(timer->data);
 }
 
-static void check_signal(uv_timer_t *timer) {
-    if (fw_os_take_save_signal())
-        fw_agent_trigger(((service *)timer->data)->agent, "SIGUSR1");
-}
-
-static void on_interrupt(uv_async_t *handle) {
+static void on_signal(uv_async_t *handle) {
     service *self = handle->data;
+    if (fw_os_take_save_signal())
+        fw_agent_trigger(self->agent, "SIGUSR1");
     if (fw_os_interrupts() > 1) {
         quit(self);
-    } else if (!self->winding_down) {
+    } else if (fw_os_interrupts() && !self->winding_down) {
         fw_log("stopping");
         self->winding_down = true;
         stop_watching(self);
@@ -95,12 +91,10 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
     self.agent = fw_agent_open(&loop, &options, &self.failure);
     if (self.agent) {
         fw_log_with_times();
-        uv_async_init(&loop, &self.interrupt, on_interrupt);
+        uv_async_init(&loop, &self.interrupt, on_signal);
         uv_timer_init(&loop, &self.patience);
-        uv_timer_init(&loop, &self.signal_check);
-        self.interrupt.data = self.patience.data = self.signal_check.data = &self;
+        self.interrupt.data = self.patience.data = &self;
         fw_os_catch_save_signal();
-        uv_timer_start(&self.signal_check, check_signal, SIGNAL_MS, SIGNAL_MS);
         fw_os_catch_interrupts(&self.interrupt);
         if (watched.process_name)
             self.watch = fw_game_watch_open(&loop, self.agent, &watched);

@@ -22,7 +22,8 @@ fw_terminal fw_os_terminal(int fd);
  * may be NULL, is sent at each; it stays in use until the next call. */
 void fw_os_catch_interrupts(uv_async_t *wake);
 unsigned fw_os_interrupts(void);
-/* From now on SIGUSR1, which Windows lacks, is noted and does not end us. */
+/* From now on SIGUSR1, which Windows lacks, is noted and does not end us. It also sends the `wake`
+ * of fw_os_catch_interrupts(). */
 void fw_os_catch_save_signal(void);
 /* Whether one has come since the last call. */
 bool fw_os_take_save_signal(void);

@@ -41,15 +41,19 @@ fw_terminal fw_os_terminal(int fd) {
     return (fw_terminal){columns ? columns : 80, is_dumb ? 0 : rows, tcgetpgrp(fd) == getpgrp()};
 }
 
-static void on_interrupt(int number) {
+static void wake_from_handler(void) {
     int saved = errno;
-    /* A terminal that closes can send several, and nobody there is in a hurry. */
-    if (number != SIGHUP || !interrupts)
-        interrupts++;
     uv_async_t *wake = interrupt_wake;
     if (wake)
         uv_async_send(wake);
     errno = saved;
+}
+
+static void on_interrupt(int number) {
+    /* A terminal that closes can send several, and nobody there is in a hurry. */
+    if (number != SIGHUP || !interrupts)
+        interrupts++;
+    wake_from_handler();
 }
 
 void fw_os_catch_interrupts(uv_async_t *wake) {
@@ -68,6 +72,7 @@ unsigned fw_os_interrupts(void) {
 static void on_save_signal(int number) {
     (void)number;
     has_save_signal = true;
+    wake_from_handler();
 }
 
 void fw_os_catch_save_signal(void) {

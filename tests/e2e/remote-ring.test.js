@@ -103,6 +103,18 @@ test("an agent's ring sends only its saves, and can be dumped and stopped", asyn
   assert.deepEqual(await server.json("ls"), before, "the captures hold the reasons");
 });
 
+test("SIGUSR1 saves an agent's ring, and the agent goes on", async (t) => {
+  const server = await startServer(t);
+  const [agent, game] = await Promise.all([startAgent(t, server), startCounted(t)]);
+  const ring = await server.record(agent, game.pid, ...RING);
+  await game.do("active", "frames 3");
+  process.kill(agent.pid, "SIGUSR1");
+  const [save] = await finished(server, 1, isSave);
+  assert.deepEqual([save.ring, save.frames], [ring, 3]);
+  assert.match(save.reason, /^SIGUSR1/);
+  assert.equal((await server.row(ring)).state, "armed");
+});
+
 test("a watched ring's hitch and crash wait in the spool for the server", async (t) => {
   const server = await startServer(t);
   const { name, launch } = ownGame(t);
