@@ -95,14 +95,18 @@ static uint8_t *size_column(fw_buffer *column, size_t size) {
 
 static size_t split_tokens(const fw_block *block, fw_buffer *column) {
     const uint32_t *restrict tokens = block->tokens;
-    size_t count = block->count;
+    size_t count = block->count, narrowed = 0;
+#ifdef FW_AVX2
+    if (fw_has_avx2())
+        narrowed = fw_bulk_narrow_tokens(tokens, count, size_column(column, count));
+#endif
     uint32_t bits = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = narrowed; i < count; i++)
         bits |= tokens[i];
     size_t width = bits > UINT16_MAX ? 3 : bits > UINT8_MAX ? 2 : 1;
     uint8_t *restrict out = size_column(column, count * width);
     if (width == 1)
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = narrowed; i < count; i++)
             out[i] = (uint8_t)tokens[i];
     else
         for (size_t i = 0; i < count; i++)
@@ -129,14 +133,24 @@ __attribute__((noinline)) static size_t split_short_steps(const int64_t *restric
     return i;
 }
 
-/* Returns the unit: the largest power of two that divides every step. */
+/* Of the largest power of two that divides every step. */
+static int unit_shift(const int64_t *times, size_t count) {
+    uint64_t bits = (uint64_t)1 << MAX_UNIT_SHIFT;
+    size_t i = 0;
+#ifdef FW_AVX2
+    if (fw_has_avx2())
+        i = fw_bulk_changing_bits(times, count, &bits);
+#endif
+    for (; i < count; i++)
+        bits |= (uint64_t)(times[i] ^ times[0]);
+    return __builtin_ctzll(bits);
+}
+
+/* Returns the unit of the steps. */
 static int64_t split_times(const fw_block *block, fw_buffer *columns) {
     const int64_t *restrict times = block->times;
     size_t count = block->count;
-    uint64_t bits = (uint64_t)1 << MAX_UNIT_SHIFT;
-    for (size_t i = 1; i < count; i++)
-        bits |= (uint64_t)(times[i] - times[0]);
-    int shift = __builtin_ctzll(bits);
+    int shift = unit_shift(times, count);
     int64_t unit = (int64_t)1 << shift;
     uint8_t *restrict low = size_column(&columns[DELTAS_LOW], count);
     uint8_t *restrict high = size_column(&columns[DELTAS_HIGH], count);

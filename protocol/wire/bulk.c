@@ -38,6 +38,31 @@ FW_AVX2 size_t fw_bulk_append(fw_block *block, const int64_t *times_ns,
     return i;
 }
 
+FW_AVX2 size_t fw_bulk_narrow_tokens(const uint32_t *tokens, size_t count, uint8_t *bytes) {
+    const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    size_t i = 0;
+    for (; i + sizeof(__m256i) <= count; i += sizeof(__m256i)) {
+        __m256i a = fw_vector_load(tokens + i), b = fw_vector_load(tokens + i + 8);
+        __m256i c = fw_vector_load(tokens + i + 16), d = fw_vector_load(tokens + i + 24);
+        if (fw_vector_any(_mm256_srli_epi32(a | b | c | d, 8)))
+            break;
+        __m256i packed = _mm256_packus_epi16(_mm256_packus_epi32(a, b), _mm256_packus_epi32(c, d));
+        fw_vector_store(bytes + i, _mm256_permutevar8x32_epi32(packed, in_order));
+    }
+    return i;
+}
+
+FW_AVX2 size_t fw_bulk_changing_bits(const int64_t *times, size_t count, uint64_t *bits) {
+    __m256i changed = _mm256_setzero_si256();
+    size_t i = 0;
+    for (; i + FW_LANES <= count; i += FW_LANES) {
+        __m256i first = _mm256_set1_epi64x(times[0]);
+        changed |= (fw_vector_load(times + i) ^ first) | (fw_vector_load(times + i + 4) ^ first);
+    }
+    *bits |= (uint64_t)(changed[0] | changed[1] | changed[2] | changed[3]);
+    return i;
+}
+
 FW_AVX2 static inline __m256i steps_to(const int64_t *times, int shift) {
     __m256i steps = _mm256_sub_epi64(fw_vector_load(times), fw_vector_load(times - 1));
     return _mm256_srl_epi64(steps, _mm_cvtsi32_si128(shift));

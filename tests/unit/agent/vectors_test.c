@@ -78,7 +78,8 @@ static int64_t random_step(fw_dice *dice) {
     return rarely(dice) ? odd[roll(dice, FW_COUNT(odd))] : 4 * (int64_t)roll(dice, 600);
 }
 
-/* The depth drifts past both of its limits, and the last times past theirs. */
+/* The depth drifts past both of its limits, and the last times past theirs. For stretches, tokens
+ * fit in a byte. */
 static uint64_t encode(bool with_vectors, fw_buffer *wire) {
     fw_allow_vectors(with_vectors);
     fw_encoder *encoder = fw_encoder_new(1, (fw_wire_output){keep, .context = wire});
@@ -93,7 +94,7 @@ static uint64_t encode(bool with_vectors, fw_buffer *wire) {
         for (size_t i = 0; i < count; i++) {
             times[i] = now_ns += random_step(&dice);
             bool begins = roll(&dice, 100) < (round / 300 % 2 ? 46 : 54);
-            ids[i] = begins ? 1 + (uint32_t)roll(&dice, 300) : 0;
+            ids[i] = begins ? 1 + (uint32_t)roll(&dice, round / 100 % 2 ? 300 : 224) : 0;
         }
         sink->ops->zones(sink, 1, times, ids, count);
         if (!roll(&dice, 4))
