@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# check.sh [source] [deb] [compose] [image]: docs/developing.md says what each step does.
+# check.sh [source] [deb] [compose] [image] [tests]: docs/developing.md says what each step does.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -29,15 +29,25 @@ readme_block() {
     awk '/^```/ { inside = $0 == "```sh" && !seen++; next } inside' "$work/source/README.md"
 }
 
+# clone_into ROOT
+clone_into() {
+    inside "$1" root 'apt-get -qq install --no-install-recommends git >/dev/null'
+    git -C "$work/source" bundle create -q "$1/framewake.bundle" HEAD
+    inside "$1" user 'git -c advice.detachedHead=false clone -q /framewake.bundle framewake'
+}
+
+# allow_sudo ROOT
+allow_sudo() {
+    inside "$1" root 'apt-get -qq install sudo >/dev/null &&
+        echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user'
+}
+
 check_source() {
     local root=$work/from-source
     new_machine "$root"
-    inside "$root" root 'apt-get -qq install --no-install-recommends git >/dev/null'
-    git -C "$work/source" bundle create -q "$root/framewake.bundle" HEAD
-    inside "$root" user 'git -c advice.detachedHead=false clone -q /framewake.bundle framewake'
+    clone_into "$root"
     (inside "$root" user framewake/run demo 2>&1 || true) | grep 'there is no sudo; as root, install'
-    inside "$root" root 'apt-get -qq install sudo >/dev/null &&
-        echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user'
+    allow_sudo "$root"
     inside "$root" user "set -e; cd framewake; $(readme_block | grep -v '^\./run test')
         sudo ./run demo --frames 60
         ./run package deb"
@@ -45,6 +55,14 @@ check_source() {
     rm -rf "$root/home/user/framewake"
     inside "$root" user use.sh
     inside "$root" root use.sh
+}
+
+check_tests() {
+    local root=$work/for-tests
+    new_machine "$root"
+    clone_into "$root"
+    allow_sudo "$root"
+    inside "$root" user 'cd framewake && ./run test'
 }
 
 check_deb() {
@@ -91,7 +109,7 @@ check_image() {
 steps=("$@")
 (($#)) || steps=(source deb image)
 for step in "${steps[@]}"; do
-    declare -F "check_$step" >/dev/null || { echo "the steps are: source deb compose image" >&2 && exit 2; }
+    declare -F "check_$step" >/dev/null || { echo "the steps are: source deb compose image tests" >&2 && exit 2; }
 done
 if [[ ! -d $clean_root ]]; then
     rm -rf --one-file-system "$clean_root.part"
