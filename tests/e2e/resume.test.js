@@ -97,6 +97,25 @@ describe("a recording", { concurrency: 4 }, () => {
     await until("an empty spool", () => !spoolFiles(agent).length);
   });
 
+  test("catches up on a disk whose syncs are slow, and survives a kill meanwhile", async (t) => {
+    const FLOOD = 20e6; // Several of the server's inboxes.
+    const env = { LD_PRELOAD: bin("libslow-sync.so"), FRAMEWAKE_BENCH_SYNC_MS: "300" };
+    const server = await startServer(t, { env });
+    const agent = await startAgent(t, server, { release: true });
+    const game = await startCounted(t, { release: true });
+    const id = await server.record(agent, game.pid, "--no-kernel", "--lossless");
+    await server.kill();
+    await game.do("active", `flood ${FLOOD}`);
+    await server.start();
+    await server.row(id, (row) => row.zones > (FLOOD * 2) / 3);
+    await server.kill();
+    await server.start();
+    await server.cli("stop", id);
+    await server.row(id, isFinished);
+    const { complete, counts, lost } = await server.json("info", id);
+    assert.deepEqual([complete, counts.zones, lost.events], [true, FLOOD, 0]);
+  });
+
   test("survives a cut that loses what was on its way", async (t) => {
     const server = await startServer(t);
     const relay = await startRelay(t, server);

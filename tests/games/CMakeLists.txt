@@ -11,7 +11,7 @@ function(add_game name source)
 endfunction()
 
 add_game(counted counted.c framewake::sdk)
-foreach(part disk unlink)
+foreach(part disk sync unlink)
   add_library(slow-${part} MODULE slow_${part}.c)
   set_target_properties(slow-${part} PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
