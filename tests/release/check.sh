@@ -21,6 +21,9 @@ inside() {
 new_machine() {
     cp -a "$clean_root" "$1"
     cp /etc/hosts /etc/resolv.conf "$1/etc"
+    # Behind a company's proxy, npm needs the certificates that this machine has been given.
+    [[ ! -d /usr/local/share/ca-certificates ]] || cp -r /usr/local/share/ca-certificates "$1/usr/local/share"
+    echo force-unsafe-io >"$1/etc/dpkg/dpkg.cfg.d/no-syncs"
     install -m 755 -t "$1/usr/local/bin" "$here/use.sh"
     inside "$1" root 'useradd --create-home --shell /bin/bash user && apt-get -qq update'
 }
