@@ -24,7 +24,9 @@ import {
   windowsPath,
 } from "./support/index.js";
 
-const onLinux = (args, options) => runOk([bin("framewake"), ...args], options);
+// In the locale that Wine gets.
+const onLinux = (args, options) =>
+  runOk(["env", "LC_ALL=C.UTF-8", bin("framewake"), ...args], options);
 const onWindows = (args, options) => runWineOk(["framewake", ...args], options);
 const seed = (name) => readFileSync(join(root, "tests/fuzz/seeds/ftrace_text", name), "utf8");
 

@@ -159,7 +159,10 @@ export async function startGate(t, storage, tls) {
     pass(incoming, outgoing).catch(() => outgoing.destroy()),
   );
   await once(relay.listen(0, "127.0.0.1"), "listening");
-  cleanUp(t, () => relay.close().closeAllConnections());
+  cleanUp(t, () => {
+    relay.close();
+    relay.closeAllConnections();
+  });
   gate.endpoint = `${tls ? "https" : "http"}://127.0.0.1:${relay.address().port}`;
   return gate;
 }
