@@ -42,11 +42,19 @@ async function instancesOf(recorder) {
   return stdout.split("\n").filter((name) => name.startsWith(`framewake-${recorder.pid}-`));
 }
 
+// Switches also count the time that interrupts, or a virtual machine's host, took meanwhile. Some
+// kernels trace no switch away from certain tasks, and the run after one of those is unknown time.
+function assertMainRan(main, ns) {
+  const unknownNs = Math.min(main.unknown_ns ?? 0, 60e6);
+  assert.ok(ns + unknownNs >= 280e6 && ns < 600e6, JSON.stringify(main));
+}
+
 function assertCpuTime(threads) {
-  const cpuMs = (name) => threads.find((thread) => thread.name === name).cpu_ns / 1e6;
-  // Switches also count the time that interrupts, or a virtual machine's host, took meanwhile.
-  assert.ok(cpuMs("Main") >= 280 && cpuMs("Main") < 600, `Main: ${cpuMs("Main")} ms`);
-  assert.ok(cpuMs("Answerer") < 100, `Answerer: ${cpuMs("Answerer")} ms`);
+  const [main, answerer] = ["Main", "Answerer"].map((name) =>
+    threads.find((thread) => thread.name === name),
+  );
+  assertMainRan(main, main.cpu_ns);
+  assert.ok(answerer.cpu_ns < 100e6, JSON.stringify(answerer));
 }
 
 test("switches and wake-ups say who ran and who woke whom, on the zones' clock", async (t) => {
@@ -83,7 +91,7 @@ test("threads says what each thread waited for, and who woke it", async (t) => {
   const wakeups = (thread, wanted) => thread.woken_by.find(wanted)?.count ?? 0;
   assert.ok(wakeups(main, (by) => by.kind === "interrupt") >= 90, JSON.stringify(main));
   assert.ok(wakeups(answerer, (by) => by.tid === main.tid) >= 50, JSON.stringify(answerer));
-  assert.ok(main.running_ns >= 280e6 && main.running_ns < 600e6, `${main.running_ns}`);
+  assertMainRan(main, main.running_ns);
   assert.ok(answerer.sleeping_ns > answerer.running_ns && answerer.waiting_ns > 0);
 
   const { stdout } = await framewake(["threads", file, "--thread", "Answerer"]);
