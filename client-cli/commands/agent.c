@@ -94,8 +94,8 @@ static fw_outcome run(const fw_arguments *args, fw_error *err) {
         uv_async_init(&loop, &self.interrupt, on_signal);
         uv_timer_init(&loop, &self.patience);
         self.interrupt.data = self.patience.data = &self;
-        fw_os_catch_save_signal();
         fw_os_catch_interrupts(&self.interrupt);
+        fw_os_catch_save_signal();
         if (watched.process_name)
             self.watch = fw_game_watch_open(&loop, self.agent, &watched);
     }
