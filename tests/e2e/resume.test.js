@@ -97,7 +97,7 @@ describe("a recording", { concurrency: 4 }, () => {
     await until("an empty spool", () => !spoolFiles(agent).length);
   });
 
-  test("catches up on a disk whose syncs are slow, and survives a kill meanwhile", async (t) => {
+  test("loses nothing of a backlog on a disk whose syncs are slow, through a kill", async (t) => {
     const FLOOD = 20e6; // Several of the server's inboxes.
     const env = { LD_PRELOAD: bin("libslow-sync.so"), FRAMEWAKE_BENCH_SYNC_MS: "300" };
     const server = await startServer(t, { env });

@@ -4,6 +4,7 @@
 #include "base/vectors.h"
 #include "sources/rings/zone_run.h"
 #include "support/dice.h"
+#include "wire/block_codec.h"
 #include "wire/encoder.h"
 
 enum { ROUNDS = 2000, WORDS = 200, KNOWN_TOKENS = 50 };
@@ -118,10 +119,38 @@ FW_TEST(the_encoder_writes_the_same_bytes) {
     fw_buffer_free(&quick);
 }
 
+/* One odd time sets a block's unit, and one large token its width, in whichever lane they are. */
+FW_TEST(a_block_with_one_unusual_event_comes_back_whole) {
+    enum { EVENTS = 75, LARGE_DESCRIPTION = 256 + 1 - FW_EVENT_BEGIN };
+    fw_allow_vectors(true);
+    fw_block_codec *codec = fw_block_codec_new();
+    fw_block block = {0}, decoded = {0};
+    fw_buffer bytes = {0};
+    fw_error err;
+    for (size_t unusual = 0; unusual < EVENTS; unusual++) {
+        fw_block_clear(&block);
+        for (size_t i = 0; i < EVENTS; i++)
+            fw_block_add(&block, &(fw_event){FW_EVENT_BEGIN, (int64_t)(64 * i + (i == unusual)),
+                                             .description = i == unusual ? LARGE_DESCRIPTION
+                                                                         : (uint32_t)i + 1});
+        bytes.size = 0;
+        fw_block_encode(codec, &block, &bytes);
+        assert_true(fw_block_decode(codec, fw_reader_of(bytes.data, bytes.size), &decoded, &err));
+        assert_int_equal(decoded.count, EVENTS);
+        assert_memory_equal(decoded.times, block.times, EVENTS * sizeof *block.times);
+        assert_memory_equal(decoded.tokens, block.tokens, EVENTS * sizeof *block.tokens);
+    }
+    fw_buffer_free(&bytes);
+    fw_block_free(&block);
+    fw_block_free(&decoded);
+    fw_block_codec_free(codec);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_of_words_gives_the_same_times_and_stops_at_the_same_word),
         cmocka_unit_test(the_encoder_writes_the_same_bytes),
+        cmocka_unit_test(a_block_with_one_unusual_event_comes_back_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
