@@ -28,9 +28,10 @@ bool fw_endpoint_parse(const char *text, fw_endpoint *endpoint, fw_error *err) {
     uint64_t port;
     if (colon && fw_parse_count(colon + 1, UINT16_MAX, &port)) {
         bool bracketed = text[0] == '[' && colon[-1] == ']';
+        bool is_ipv6 = bracketed && strchr(text, ':') != colon;
         endpoint->port = (uint16_t)port;
         if (copy_part(endpoint->host, sizeof endpoint->host, text + bracketed, colon - bracketed,
-                      bracketed ? ALPHANUMERIC ".:%" : ALPHANUMERIC ".-_"))
+                      is_ipv6 ? ALPHANUMERIC ".:%" : ALPHANUMERIC ".-_"))
             return true;
     }
     return fw_fail(err, "'%s' is not HOST:PORT, such as 127.0.0.1:%d or [::1]:%d", text,

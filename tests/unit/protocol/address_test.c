@@ -52,8 +52,9 @@ FW_TEST(an_address_has_its_four_parts) {
 }
 
 FW_TEST(bad_endpoints_are_refused_with_an_example) {
-    static const char *const cases[] = {"",       "host",  "host:", ":80",    "host:65536",
-                                        "::1:80", "[::1]", "[]:80", "a b:80", "host:-1"};
+    static const char *const cases[] = {
+        "[fe80%eth0]:1", "",      "host",  "host:",  ":80",    "host:65536",
+        "::1:80",        "[::1]", "[]:80", "a b:80", "host:-1"};
     for (size_t i = 0; i < FW_COUNT(cases); i++) {
         fw_endpoint endpoint;
         fw_error err;
