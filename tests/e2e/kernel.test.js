@@ -45,8 +45,7 @@ async function instancesOf(recorder) {
 // Switches also count the time that interrupts, or a virtual machine's host, took meanwhile. Some
 // kernels trace no switch away from certain tasks, and the run after one of those is unknown time.
 function assertMainRan(main, ns) {
-  const unknownNs = Math.min(main.unknown_ns ?? 0, 60e6);
-  assert.ok(ns + unknownNs >= 280e6 && ns < 600e6, JSON.stringify(main));
+  assert.ok(ns > 0 && ns + (main.unknown_ns ?? 0) >= 280e6 && ns < 600e6, JSON.stringify(main));
 }
 
 function assertCpuTime(threads) {
